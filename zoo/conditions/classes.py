@@ -1,0 +1,88 @@
+"""A class as the condition."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from zoo.errors import InputError, listing, unknown
+from zoo.limits import check_class_count
+
+
+def fold(name: str) -> str:
+    """The form in which two spellings of a name are equal."""
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+@dataclass(frozen=True)
+class ClassCondition:
+    """Turns class names and indices into the generator's `label` input."""
+
+    names: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        check_class_count(len(self.names))
+        if len(set(self.names)) < len(self.names):
+            raise InputError(f"Class names must differ from each other: {listing(self.names)}.")
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def _indices(self) -> dict[str, int]:
+        """By rising priority: an index written out, a name in any letter case, the exact name."""
+        numbered = list(enumerate(self.names))
+        return (
+            {str(i): i for i, _ in numbered}
+            | {fold(name): i for i, name in numbered}
+            | {name: i for i, name in numbered}
+        )
+
+    def index(self, wanted: object) -> int:
+        """The label of one class, given as an integer index or as a name."""
+        if isinstance(wanted, str):
+            found = self._indices.get(wanted, self._indices.get(fold(wanted)))
+            if found is not None:
+                return found
+            if wanted.removeprefix("-").isdecimal():
+                raise self.out_of_range(wanted)
+            raise unknown("class", str(wanted), self.names)
+        if isinstance(wanted, bool) or not isinstance(wanted, int | np.integer):
+            raise InputError(
+                f"A class is a name or an integer from 0 to {len(self) - 1}, "
+                f"not the {type(wanted).__name__} {wanted!r}."
+            )
+        if not 0 <= wanted < len(self):
+            raise self.out_of_range(wanted)
+        return int(wanted)
+
+    def out_of_range(self, label: object) -> InputError:
+        return InputError(
+            f"Label {label} is out of range. Choose from 0 to {len(self) - 1}, "
+            f"or by name: {listing(self.names)}."
+        )
+
+    def encode(self, conditions: Any) -> dict[str, np.ndarray]:
+        """The generator's inputs, apart from the noise, for one class or a list of them."""
+        if hasattr(conditions, "__array__"):
+            conditions = np.asarray(conditions).tolist()
+        if isinstance(conditions, str) or not isinstance(conditions, Iterable):
+            conditions = [conditions]
+        return {"label": np.array([self.index(c) for c in conditions], np.int32)}
+
+    def examples(self) -> list[str]:
+        """The conditions to show when the user names none: every class."""
+        return list(self.names)
+
+    def card(self) -> dict[str, Any]:
+        return {"kind": "class", "class_names": list(self.names)}
+
+    def card_inputs(self) -> dict[str, Any]:
+        return {"label": {"shape": [1], "dtype": "int32", "range": [0, len(self) - 1]}}
+
+    @classmethod
+    def from_card(cls, part: dict[str, Any]) -> "ClassCondition":
+        return cls(tuple(part["class_names"]))

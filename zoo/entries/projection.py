@@ -1,0 +1,51 @@
+"""The projection discriminator (Miyato and Koyama, 2018)."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from zoo.layers import SpectralDense, dcgan
+from zoo.training.class_gan import ClassGAN
+from zoo.training.gan import Losses, Tensor
+
+
+@keras.saving.register_keras_serializable("zoo")
+class ProjectionGAN(ClassGAN):
+    """D(x, y) = psi(phi(x)) + embed(y) . phi(x), with spectral norm on every layer.
+
+    The label takes part in the decision between real and fake, and is no task of its own, so the
+    generator is not pushed towards stereotypes. Start with this entry.
+
+    Your own `discriminator` takes `[image, label]` and returns one logit.
+
+    Example:
+        gan = zoo.ProjectionGAN(num_classes=10, image_shape=(28, 28, 1))
+        gan.compile()
+        gan.fit(images, labels, epochs=5)
+        sevens = gan.generate([7, 7], seed=0)
+    """
+
+    def build_discriminator(self) -> keras.Model:
+        image, label = keras.Input(self.image_shape, name="image"), dcgan.label_input()
+        phi = dcgan.features(image, self.settings.width)
+        psi = SpectralDense(1, name="psi")
+        embed = SpectralDense(phi.shape[-1], use_bias=False, name="embed")
+        y = ops.one_hot(label, self.num_classes)
+        logit = psi(phi) + ops.sum(embed(y) * phi, axis=1, keepdims=True)
+        return keras.Model({"image": image, "label": label}, logit, name="discriminator")
+
+    def train_step(self, data: Any) -> Losses:
+        real, labels = self.read_batch(data)
+        # The batch's own labels, so that those of the fakes follow the real frequencies.
+        fakes = self.make_fakes(label=labels)
+
+        def discriminator_terms() -> Losses:
+            real_logits, fake_logits = self.discriminate_both(real, fakes.images, label=labels)
+            return {"d_loss": self.discriminator_loss(real_logits, fake_logits)}
+
+        def generator_terms(fake: Tensor) -> Losses:
+            return {"g_loss": self.generator_loss(self.discriminate(fake, label=labels))}
+
+        losses = self.update_discriminator(discriminator_terms, real)
+        return losses | self.update_generator(generator_terms, fakes)

@@ -1,0 +1,104 @@
+"""A DCGAN generator and discriminator body for any image size, slim enough for a CPU."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import keras
+from keras import layers, ops
+
+from zoo.layers.labels import ConditionalBatchNorm, LabelEmbedding, batch_norm
+from zoo.layers.spectral_norm import SpectralConv2D, SpectralDense
+
+Tensor = Any
+Shape = tuple[int, int, int]
+
+
+def label_input() -> Tensor:
+    return keras.Input((), dtype="int32", name="label")
+
+
+def _channels(width: int, level: int) -> int:
+    """Level 1 has half the image's side, level 2 a quarter, and so on."""
+    return int(width * min(2 ** (level - 1), 8))
+
+
+def _sides(image_shape: Shape, level: int) -> tuple[int, int]:
+    return math.ceil(image_shape[0] / 2**level), math.ceil(image_shape[1] / 2**level)
+
+
+def _levels(image_shape: Shape, smallest: int) -> int:
+    """How many halvings bring the longer side down to `smallest` or less."""
+    return math.ceil(math.log2(max(image_shape[:2]) / smallest))
+
+
+def _dcgan_normal() -> keras.Initializer:
+    return keras.initializers.RandomNormal(stddev=0.02)
+
+
+def _activate(x: Tensor) -> Tensor:
+    # A plain ReLU would be fused into TFLite's transposed convolution, a form of that op
+    # which the GPU delegate refuses.
+    return layers.LeakyReLU(0.2)(x)
+
+
+def _crop(x: Tensor, sides: tuple[int, int]) -> Tensor:
+    """An odd side comes out of doubling one too long."""
+    return x if x.shape[1:3] == sides else x[:, : sides[0], : sides[1], :]
+
+
+def class_generator(
+    image_shape: Shape, num_classes: int, noise_dim: int, width: int, conditional_norm: bool
+) -> keras.Model:
+    """G(z, y). The label's embedding joins the noise, and may also steer each batch norm."""
+    noise, label = keras.Input((noise_dim,), name="noise"), label_input()
+    levels = _levels(image_shape, smallest=7)
+    first_shape = (*_sides(image_shape, levels), _channels(width, levels))
+
+    # Two guards against collapse to one picture a class: the embedding starts small beside the
+    # noise, and batch norm acts while the features are flat, so that every position must vary.
+    embedding = LabelEmbedding(num_classes, 32, stddev=0.05, name="embedding")(label)
+    x = layers.Concatenate()([noise, embedding])
+    x = layers.Dense(
+        math.prod(first_shape), use_bias=False, kernel_initializer=_dcgan_normal(), name="dense"
+    )(x)
+    x = layers.Reshape(first_shape)(_activate(batch_norm(name="flat_norm")(x)))
+
+    for level in range(levels - 1, 0, -1):
+        x = layers.Conv2DTranspose(
+            _channels(width, level),
+            kernel_size=4,
+            strides=2,
+            padding="same",
+            use_bias=False,
+            kernel_initializer=_dcgan_normal(),
+            name=f"up_{level}",
+        )(x)
+        x = _crop(x, _sides(image_shape, level))
+        if conditional_norm:
+            x = ConditionalBatchNorm(num_classes, name=f"norm_{level}")(x, label)
+        else:
+            x = batch_norm(name=f"norm_{level}")(x)
+        x = _activate(x)
+
+    # The last doubling is sub-pixel: a CPU is slow at convolutions with one or three outputs.
+    x = layers.Conv2D(
+        4 * image_shape[2], 3, padding="same", kernel_initializer=_dcgan_normal(), name="pixels"
+    )(x)
+    x = _crop(ops.depth_to_space(x, 2), image_shape[:2])
+    image = layers.Activation("tanh", dtype="float32")(x)
+    return keras.Model({"noise": noise, "label": label}, image, name="generator")
+
+
+def features(
+    image: Tensor, width: int, after_first: Callable[[Tensor], Tensor] = lambda x: x
+) -> Tensor:
+    """phi(x): strided convolutions down to 4x4 and a dense layer, all with spectral norm."""
+    x = image
+    for level in range(1, _levels(image.shape[1:], smallest=4) + 1):
+        kernel_size = 3 if x.shape[1] % 2 else 4
+        x = SpectralConv2D(_channels(width, level), kernel_size, 2, name=f"down_{level}")(x)
+        x = _activate(x)
+        if level == 1:
+            x = after_first(x)
+    return _activate(SpectralDense(8 * width, name="features")(layers.Flatten()(x)))

@@ -1,0 +1,67 @@
+"""The pretrained models. Each is a folder here, and holds only data:
+
+settings.json   the entry, data, steps and settings that its recipe trains with
+config.json     the constructor's config, and the record of that training
+weights.npz     the averaged generator and the discriminator, as float16
+model.tflite    the export of those weights, with card.json
+"""
+
+from pathlib import Path
+from typing import Any
+
+from zoo.errors import unknown
+from zoo.files import read_json, replacing, write_json
+from zoo.registry import entry_class
+
+HOME = Path(__file__).parent
+
+
+def list_presets() -> list[str]:
+    """The names that `zoo.load` takes. This imports no framework."""
+    return sorted(path.parent.name for path in HOME.glob("*/settings.json"))
+
+
+def folder(name: str) -> Path:
+    if name not in list_presets():
+        raise unknown("preset", name, list_presets())
+    return HOME / name
+
+
+def settings(name: str) -> dict[str, Any]:
+    return read_json(folder(name) / "settings.json")
+
+
+def config(path: Path) -> dict[str, Any]:
+    return read_json(path / "config.json")
+
+
+def _stored_variables(model: Any) -> dict[str, Any]:
+    """By layer, so that the file does not depend on the order in which Keras lists them."""
+    networks = {"generator": model.ema_generator, "discriminator": model.discriminator}
+    return {
+        f"{role}/{layer.name}/{index}": variable
+        for role, network in networks.items()
+        for layer in network.layers
+        for index, variable in enumerate(layer.weights)
+    }
+
+
+def load_preset(path: Path) -> Any:
+    import numpy as np
+
+    model = entry_class(read_json(path / "settings.json")["entry"]).from_config(config(path))
+    with np.load(path / "weights.npz", allow_pickle=False) as arrays:
+        for key, variable in _stored_variables(model).items():
+            variable.assign(arrays[key].astype(np.float32))
+    model.generator.set_weights(model.ema_generator.get_weights())
+    return model
+
+
+def save_preset(model: Any, path: Path) -> None:
+    import numpy as np
+
+    with np.errstate(over="raise"):
+        arrays = {key: v.numpy().astype(np.float16) for key, v in _stored_variables(model).items()}
+    with replacing(path / "weights.npz") as draft:
+        np.savez_compressed(draft, **arrays)
+    write_json(path / "config.json", model.get_config())

@@ -1,0 +1,94 @@
+"""`generate`, shared by the Keras models and the exported files. NumPy only."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from zoo.conditions import ClassCondition
+from zoo.errors import InputError
+from zoo.limits import check_array_bytes, check_seed
+
+Inputs = dict[str, np.ndarray]
+PIXELS_AT_ONCE = 200_000  # keeps a batch's activations small, whatever the image size
+
+
+def noise_source(seed: int | None) -> np.random.RandomState:
+    """Rows drawn from this depend only on the seed and their position.
+
+    `RandomState` is the NumPy generator whose stream is frozen across versions.
+    """
+    if seed is not None:
+        check_seed(seed)
+    return np.random.RandomState(seed)
+
+
+def to_pixels(images: np.ndarray) -> np.ndarray:
+    """From the generator's range, -1 to 1, to uint8."""
+    return np.clip(images * 127.5 + 128.0, 0, 255).astype(np.uint8)
+
+
+class Sampler:
+    """Anything that turns noise and conditions into images."""
+
+    condition: ClassCondition
+    noise_dim: int
+    image_shape: tuple[int, int, int]
+
+    def run_generator(self, inputs: Inputs) -> np.ndarray:
+        """Float images, from -1 to 1, for a batch of named inputs."""
+        raise NotImplementedError
+
+    def generate(self, conditions: Any, seed: int | None = None, noise: Any = None) -> np.ndarray:
+        """Make one image for each condition, as uint8 of shape (N, height, width, channels).
+
+        Args:
+            conditions: class names or indices.
+            seed: fixes the pictures. Image `i` gets the same noise in every runtime and at any
+                batch size. Without one, each call gives new pictures.
+            noise: your own noise of shape (N, noise_dim), in place of a seed.
+
+        Example:
+            images = zoo.load("projection-fashion").generate(["sneaker", "bag"], seed=0)
+        """
+        inputs = self.condition.encode(conditions)
+        shape = (_count(inputs), *self.image_shape)
+        check_array_bytes(f"{shape[0]:,} images", math.prod(shape))
+        images, done = np.empty(shape, np.uint8), 0
+        for batch in self.generate_batches(inputs, seed, noise):
+            images[done : done + len(batch)] = batch
+            done += len(batch)
+        return images
+
+    def generate_batches(
+        self, inputs: Inputs, seed: int | None = None, noise: Any = None
+    ) -> Iterator[np.ndarray]:
+        """The images for encoded conditions, a batch at a time."""
+        if noise is None:
+            source = noise_source(seed)
+        elif seed is None:
+            inputs = {**inputs, "noise": self._checked_noise(noise, _count(inputs))}
+        else:
+            raise InputError("Give either seed or noise, not both.")
+        step = max(1, PIXELS_AT_ONCE // math.prod(self.image_shape[:2]))
+        for start in range(0, _count(inputs), step):
+            batch = {name: values[start : start + step] for name, values in inputs.items()}
+            if noise is None:
+                batch["noise"] = source.randn(_count(batch), self.noise_dim).astype(np.float32)
+            yield to_pixels(self.run_generator(batch))
+
+    def _checked_noise(self, noise: Any, count: int) -> np.ndarray:
+        noise = np.asarray(noise)
+        if noise.shape != (count, self.noise_dim) or noise.dtype.kind != "f":
+            raise InputError(
+                f"noise must be floats of shape {(count, self.noise_dim)}, a row for each "
+                f"condition, not {noise.dtype} of shape {noise.shape}."
+            )
+        if not np.isfinite(noise).all():
+            raise InputError("noise must be finite, but it holds NaN or infinity.")
+        return noise.astype(np.float32)
+
+
+def _count(inputs: Inputs) -> int:
+    return len(next(iter(inputs.values())))

@@ -1,0 +1,3 @@
+"""What every entry shares: the base model, losses, random numbers, averaging, backend glue."""
+
+import zoo.framework  # noqa: F401

@@ -1,0 +1,292 @@
+"""The base of every entry: two networks, two optimizers, an averaged generator."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import keras
+import numpy as np
+from keras import ops
+
+from zoo.errors import InputError
+from zoo.files import PathLike
+from zoo.layers import augmentation
+from zoo.record import Record
+from zoo.sampling import Inputs, Sampler
+from zoo.settings import number
+from zoo.training import averaging, draws, losses
+from zoo.training.backend import backend
+from zoo.training.networks import batch_norms, call_network
+from zoo.training.optimizers import OptimizerPair
+from zoo.training.watch import Watch
+
+Tensor = Any
+Losses = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class GANSettings:
+    noise_dim: int = number(64, 1, 4096)
+    loss: Literal["non_saturating", "hinge"] = "non_saturating"
+    learning_rate: float = number(1.5e-3, 0)
+    discriminator_learning_rate: float = number(1.5e-3, 0)
+    ema: float = number(0.05, 0, 1)  # the average's half-life, as a share of the steps so far
+    augment: tuple[Literal["color", "translation", "cutout"], ...] = ()
+    seed: int = number(0, 0, 2**32 - 1)  # of the noise and the augmentation in training
+
+
+class Fakes(NamedTuple):
+    """Generated images, and the way back from their gradient to the generator's."""
+
+    images: Tensor
+    pull_back: Callable[[Tensor], list[Tensor]]
+
+
+class GAN(keras.Model, Sampler):
+    """An entry supplies the networks and `train_step`; this supplies the steps' parts.
+
+    Calling the model, `generate` and `export` use the averaged generator, `ema_generator`.
+    """
+
+    settings: GANSettings
+    record: Record
+
+    def adopt(self, generator: keras.Model, discriminator: keras.Model, example: Inputs) -> None:
+        """Take the two networks. `example` is one row of the generator's inputs."""
+        self.generator, self.discriminator = generator, discriminator
+        self.ema_generator = averaging.float32_copy(generator)
+        self.ema_generator.name = "ema_generator"
+        if not self.ema_generator.built:
+            call_network(self.ema_generator, example)
+        self.ema_generator.set_weights(generator.get_weights())
+        self.ema_generator.trainable = False
+        self.step = self.add_weight((), "zeros", "int", trainable=False, name="step")
+        self.built = True
+
+    # The losses. Override either one in a subclass.
+
+    def discriminator_loss(self, real_logits: Tensor, fake_logits: Tensor) -> Tensor:
+        return losses.ADVERSARIAL[self.settings.loss].discriminator(real_logits, fake_logits)
+
+    def generator_loss(self, fake_logits: Tensor) -> Tensor:
+        return losses.ADVERSARIAL[self.settings.loss].generator(fake_logits)
+
+    # The parts of a `train_step`.
+
+    def make_fakes(self, **conditions: Tensor) -> Fakes:
+        """G(z, y), augmented. One forward pass serves both networks' updates."""
+        rows = ops.shape(next(iter(conditions.values())))[0]
+        noise = draws.normal(self.settings.seed, self.step, "noise", rows, self.noise_dim)
+
+        def forward() -> tuple[Tensor, None]:
+            images = call_network(self.generator, {"noise": noise, **conditions}, training=True)
+            return self.augment(images, "fake"), None
+
+        images, _, pull_back = backend.vjp(forward, self.generator.trainable_variables)
+        return Fakes(images, pull_back)
+
+    def augment(self, images: Tensor, purpose: str) -> Tensor:
+        names = self.settings.augment
+        if not names:
+            return images
+        rows, columns = ops.shape(images)[0], augmentation.DRAWS * len(names)
+        uniform = draws.uniform(self.settings.seed, self.step, purpose, rows, columns)
+        return augmentation.augment(images, names, uniform)
+
+    def discriminate(self, images: Tensor, **conditions: Tensor) -> Any:
+        """D(x, y)."""
+        return call_network(self.discriminator, {"image": images, **conditions}, training=True)
+
+    def discriminate_both(self, real: Tensor, fake: Tensor, **conditions: Tensor) -> Any:
+        """D(real, y) and D(fake, y): in one pass, unless batch norm would mix the two."""
+        if any(batch_norms(self.discriminator)):
+            return self.discriminate(real, **conditions), self.discriminate(fake, **conditions)
+        twice = {name: ops.concatenate([y, y]) for name, y in conditions.items()}
+        outputs = self.discriminate(ops.concatenate([real, fake]), **twice)
+        if isinstance(outputs, list):
+            return tuple(zip(*(ops.split(output, 2) for output in outputs), strict=True))
+        return ops.split(outputs, 2)
+
+    def update_discriminator(self, loss_terms: Callable[[], Losses], real: Tensor) -> Losses:
+        """One optimizer step on the sum of the named terms, which it returns."""
+        variables, optimizer = (
+            self.discriminator.trainable_variables,
+            self.optimizer.of.discriminator,
+        )
+        terms, gradients = _differentiate(loss_terms, optimizer, real, variables)
+        optimizer.apply(gradients, variables)
+        return terms
+
+    def update_generator(self, loss_terms: Callable[[Tensor], Losses], fakes: Fakes) -> Losses:
+        """The same for the generator, whose terms depend on the fake images. It ends the step."""
+        optimizer = self.optimizer.of.generator
+        terms, (gradient,) = _differentiate(loss_terms, optimizer, fakes.images, [], fakes.images)
+        optimizer.apply(fakes.pull_back(gradient), self.generator.trainable_variables)
+        half_life = self.settings.ema * ops.cast(self.step + 1, "float32")
+        averaging.update_average(self.ema_generator, self.generator, half_life)
+        self.step.assign(self.step + 1)
+        return terms
+
+    # The averaged generator.
+
+    def typical_inputs(self) -> Iterator[Inputs]:
+        """The same few batches each time, drawn like those of training."""
+        raise NotImplementedError
+
+    def calibrate(self) -> None:
+        """Measure the averaged generator's batch-norm statistics.
+
+        `fit` and `zoo.train` do this. After a training loop of your own, call it yourself.
+        """
+        self._measure_statistics(self.typical_inputs())
+
+    @functools.cached_property
+    def _measure_statistics(self) -> Callable[[Iterator[Inputs]], None]:
+        def run(inputs: Inputs) -> Tensor:
+            return call_network(self.generator, _noise_first(inputs), training=True)
+
+        return averaging.statistics_measurer(self.ema_generator, self.generator, run)
+
+    def call(self, inputs: Inputs) -> Tensor:
+        """Images from -1 to 1, for a dict of `noise` and the condition."""
+        return call_network(self.ema_generator, _noise_first(inputs))
+
+    @functools.cached_property
+    def _inference(self) -> Callable[[Inputs], Tensor]:
+        return backend.compiled_inference(self)
+
+    def run_generator(self, inputs: Inputs) -> np.ndarray:
+        return np.asarray(self._inference(inputs))
+
+    def export(self, filepath: PathLike, format: str = "tflite") -> dict[str, Any]:
+        """Write the generator and `card.json` into a folder, and return the card.
+
+        The file is run by its own runtime and compared with this model first.
+
+        Example:
+            zoo.load("projection-mnist").export("digits", format="tflite")  # savedmodel, onnx
+        """
+        from zoo.export.exporter import export
+
+        return export(self, filepath, format)
+
+    # Keras' side.
+
+    def compile(
+        self,
+        optimizer: None = None,
+        *,
+        generator_optimizer: Any = None,
+        discriminator_optimizer: Any = None,
+        **kwargs: Any,
+    ) -> None:
+        """Set up the entry's own optimizers, or those given, one for each network."""
+        shared = isinstance(generator_optimizer, keras.Optimizer) and (
+            generator_optimizer is discriminator_optimizer
+        )
+        if optimizer is not None or shared:
+            raise InputError(
+                "The two networks cannot share one optimizer. Give generator_optimizer and "
+                "discriminator_optimizer an object each, or leave them out."
+            )
+        if kwargs.keys() & {"loss", "metrics"}:
+            raise InputError(
+                "compile takes no loss or metrics. Choose the setting `loss`, or override "
+                "discriminator_loss and generator_loss."
+            )
+        rates = self.settings.learning_rate, self.settings.discriminator_learning_rate
+        pair = OptimizerPair(
+            self._built_optimizer(generator_optimizer, rates[0], self.generator),
+            self._built_optimizer(discriminator_optimizer, rates[1], self.discriminator),
+        )
+        super().compile(optimizer=pair, auto_scale_loss=False, **kwargs)
+
+    def _built_optimizer(self, given: Any, rate: float, network: keras.Model) -> keras.Optimizer:
+        # No momentum: with it, the generator overshoots and takes about twice as long.
+        optimizer = keras.optimizers.get(given) or keras.optimizers.Adam(rate, 0.0, 0.99, 1e-8)
+        scaled = keras.optimizers.LossScaleOptimizer
+        if self.compute_dtype == "float16" and not isinstance(optimizer, scaled):
+            optimizer = scaled(optimizer)
+        if not optimizer.built:
+            optimizer.build(network.trainable_variables)
+        return optimizer
+
+    def get_compile_config(self) -> dict[str, Any]:
+        if not self.compiled:
+            return {}
+        pair = vars(self.optimizer.of).items()
+        config = {f"{name}_optimizer": keras.optimizers.serialize(one) for name, one in pair}
+        return config | {"steps_per_execution": self.steps_per_execution}
+
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        self.compile(**config)
+
+    def make_train_function(self, force: bool = False) -> None:
+        # Keras reads `self.train_step` here, and on JAX expects a function of (state, data).
+        self.__dict__["train_step"] = backend.native_train_step(self)
+        try:
+            super().make_train_function(force)
+        finally:
+            del self.__dict__["train_step"]
+
+    def fit(
+        self,
+        x: Any = None,
+        y: Any = None,
+        batch_size: int | None = None,
+        epochs: int = 1,
+        verbose: Any = "auto",
+        callbacks: Any = None,
+        **kwargs: Any,
+    ) -> keras.callbacks.History:
+        """Keras' `fit`, on uint8 images and their conditions. It compiles the model if need be."""
+        for name in ("validation_data", "validation_split", "class_weight", "sample_weight"):
+            if kwargs.get(name) is not None and np.any(kwargs[name] != 0):
+                raise InputError(f"fit takes no {name}. To score a model, use zoo.evaluate.")
+        if not self.compiled:
+            with backend.Devices(self).scope():
+                self.compile()
+        callbacks = [Watch(), *(callbacks or [])]
+        self.record = dataclasses.replace(self.record, scores={})  # they described other weights
+        return super().fit(x, y, batch_size, epochs, verbose, callbacks, **kwargs)
+
+    def check_conditions_seen(self) -> None:
+        """Raise `InputError` if a step met a condition that is not valid."""
+
+    def step_zero_warning(self, first_loss: float) -> str | None:
+        """An untrained discriminator knows nothing, so its loss is that of zero logits: 2 ln 2."""
+        expected = float(self.discriminator_loss(ops.zeros((1, 1)), ops.zeros((1, 1))))
+        if abs(first_loss - expected) <= 0.25 * max(1, abs(expected)):
+            return None
+        return (
+            f"The discriminator's first loss is {first_loss:.3f}, where an untrained one gives "
+            f"about {expected:.3f}. Check its initialisation, and that it returns logits."
+        )
+
+
+def _noise_first(inputs: Inputs) -> Inputs:
+    return {"noise": inputs["noise"], **inputs}
+
+
+def _differentiate(
+    loss_terms: Callable[..., Losses],
+    optimizer: keras.Optimizer,
+    batch: Tensor,
+    variables: list[Any],
+    *inputs: Tensor,
+) -> tuple[Losses, list[Tensor]]:
+    """The terms over the whole batch, and this replica's part of the gradient of their sum."""
+    rows = ops.shape(batch)[0]
+    share = ops.cast(rows, "float32") / ops.cast(backend.place_in_batch(rows)[1], "float32")
+
+    def total(*inputs: Tensor) -> tuple[Tensor, Losses]:
+        terms = loss_terms(*inputs)
+        return sum(terms.values()), terms
+
+    _, terms, pull_back = backend.vjp(total, variables, *inputs)
+    # Replicas' gradients are summed, so each counts by its share. A share may be empty.
+    gradients = pull_back(optimizer.scale_loss(share))
+    own = {name: ops.where(share > 0, term * share, 0) for name, term in terms.items()}
+    return {name: backend.sum_over_replicas(term) for name, term in own.items()}, gradients

@@ -1,0 +1,120 @@
+"""Gradients and compilation on JAX, where variables change only inside a `StatelessScope`."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import keras
+import numpy as np
+from keras import ops
+
+Tensor = Any
+
+
+class _Recorder(keras.StatelessScope):
+    """A scope that starts from the enclosing one's values and lists what was assigned."""
+
+    def __init__(self, state_mapping: Any) -> None:
+        super().__init__(state_mapping)
+        self.assigned: dict[int, Any] = {}
+
+    def get_current_value(self, variable: Any) -> Tensor:
+        value = super().get_current_value(variable)
+        if value is None and self.original_scope is not None:
+            return self.original_scope.get_current_value(variable)
+        return value
+
+    def add_update(self, update: tuple[Any, Tensor]) -> None:
+        super().add_update(update)
+        self.assigned[id(update[0])] = update[0]
+
+
+def vjp(
+    function: Callable[..., tuple[Tensor, Any]], variables: Sequence[Any], *inputs: Tensor
+) -> tuple[Tensor, Any, Callable[[Tensor], list[Tensor]]]:
+    """Run `function(*inputs)`, which returns an output and anything else.
+
+    The third result maps a gradient of the output to those of the variables, then the inputs.
+    """
+    assigned: list[Any] = []
+
+    def pure(*values: Tensor) -> Any:
+        with _Recorder(list(zip(variables, values, strict=False))) as scope:
+            output, extra = function(*values[len(variables) :])
+        assigned.extend(scope.assigned.values())
+        return output, (extra, [scope.get_current_value(variable) for variable in assigned])
+
+    values = [variable.value for variable in variables]
+    output, pull_back, (extra, updates) = jax.vjp(pure, *values, *inputs, has_aux=True)
+    for variable, value in zip(assigned, updates, strict=True):
+        variable.assign(value)
+    return output, extra, lambda gradient: list(pull_back(gradient))
+
+
+def native_train_step(model: keras.Model) -> Callable[..., Any]:
+    """The model's `train_step` in the form that this backend's `fit` calls."""
+    train_step = model.train_step
+
+    def stateless(state: Any, data: Any) -> Any:
+        groups = (
+            model.trainable_variables,
+            model.non_trainable_variables,
+            model.optimizer.variables,
+            model.metrics_variables,
+        )
+        pairs = [
+            pair for both in zip(groups, state, strict=True) for pair in zip(*both, strict=True)
+        ]
+        with keras.StatelessScope(pairs) as scope:
+            losses = train_step(data)
+        return losses, tuple([scope.get_current_value(v) for v in group] for group in groups)
+
+    return stateless
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that reads no variables."""
+    return jax.jit(function)
+
+
+def compiled_inference(network: keras.Model) -> Callable[[Any], Any]:
+    run = compiled(lambda *arguments: network.stateless_call(*arguments)[0])
+    return lambda inputs: run(
+        [variable.value for variable in network.trainable_variables],
+        [variable.value for variable in network.non_trainable_variables],
+        inputs,
+    )
+
+
+def sum_over_replicas(value: Tensor) -> Tensor:
+    return value
+
+
+def place_in_batch(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """A JAX step sees the whole batch."""
+    return 0, ops.convert_to_tensor(rows)
+
+
+class Devices:
+    """A run on JAX trains on the default device."""
+
+    count = 1
+    is_chief = True
+
+    def __init__(self, model: keras.Model | None = None) -> None:
+        pass
+
+    def describe(self) -> str:
+        device = jax.devices()[0]
+        return "" if device.platform == "cpu" else str(device.device_kind)
+
+    def scope(self) -> contextlib.AbstractContextManager[Any]:
+        return contextlib.nullcontext()
+
+    def from_chief(self, value: np.ndarray) -> np.ndarray:
+        return value
+
+    def stepper(self, model: keras.Model) -> Callable[[Any], dict[str, float]]:
+        """A function that trains on one whole batch of NumPy arrays and returns the losses."""
+        return lambda batch: model.train_on_batch(*batch, return_dict=True)

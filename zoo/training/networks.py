@@ -1,0 +1,42 @@
+"""Calling a network, ours or a user's, whichever way it takes its inputs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import keras
+from keras import ops
+
+Tensor = Any
+
+
+def call_network(network: keras.Model, inputs: dict[str, Tensor], training: bool = False) -> Any:
+    """Call by name if the network's inputs have these names, else in this order.
+
+    Outputs come back as float32: one tensor, or a list of them.
+    """
+    declared = network.input if isinstance(network, keras.Function) else None
+    arguments: Any
+    if isinstance(declared, dict):
+        arguments = inputs
+    elif isinstance(declared, list | tuple) and {x.name for x in declared} == set(inputs):
+        arguments = type(declared)(inputs[x.name] for x in declared)
+    else:
+        arguments = list(inputs.values()) if len(inputs) > 1 else next(iter(inputs.values()))
+    outputs = network(arguments, training=training)
+    outputs = list(outputs.values()) if isinstance(outputs, dict) else keras.tree.flatten(outputs)
+    outputs = [ops.cast(output, "float32") for output in outputs]
+    return outputs if len(outputs) > 1 else outputs[0]
+
+
+def declared_noise_dim(generator: keras.Model) -> int | None:
+    """The width of a Functional generator's noise: its widest input."""
+    if not isinstance(generator, keras.Function):
+        return None
+    named = [x for x in generator.inputs if x.name == "noise"]
+    return int(max(x.shape[-1] or 0 for x in named or generator.inputs))
+
+
+def batch_norms(layer: keras.Layer) -> Iterator[keras.layers.BatchNormalization]:
+    for inner in layer._flatten_layers():
+        if isinstance(inner, keras.layers.BatchNormalization):
+            yield inner

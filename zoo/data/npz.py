@@ -1,0 +1,113 @@
+"""An `.npz` file with `images`, `labels` and, optionally, `class_names`."""
+
+import functools
+import lzma
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from zoo.data.source import Item, Shape, Source, file_stamp
+from zoo.errors import InputError, listing
+from zoo.limits import check_array_bytes, check_class_count
+
+DAMAGED = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, ValueError)
+
+
+class NpzSource(Source):
+    def __init__(self, path: Path, split: str | None) -> None:
+        if split is not None:
+            raise InputError(f"The split {split!r} was asked for, but {path} has no splits.")
+        self.path, self.identity = path, str(path.resolve())
+
+    def _header(self, name: str) -> tuple[tuple[int, ...], np.dtype] | None:
+        """An array's shape and type, without unpacking it."""
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                names = [member.removesuffix(".npy") for member in archive.namelist()]
+                if name in names:
+                    with archive.open(f"{name}.npy") as file:
+                        np.lib.format.read_magic(file)
+                        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        except (*DAMAGED, KeyError) as error:
+            raise self._damaged(error) from error
+        if name not in names:
+            if name == "class_names":
+                return None
+            raise InputError(f"{self.path} needs images and labels, but holds: {listing(names)}.")
+        if dtype.hasobject:
+            raise InputError(
+                f"{self.path}: {name} holds Python objects, and reading those could run code. "
+                "Save plain numbers or strings."
+            )
+        check_array_bytes(f"{self.path}: {name}", math.prod(shape) * dtype.itemsize)
+        return shape, dtype
+
+    def _array(self, name: str) -> np.ndarray:
+        try:
+            with np.load(self.path, allow_pickle=False) as arrays:
+                return np.asarray(arrays[name])
+        except DAMAGED as error:
+            raise self._damaged(error) from error
+
+    def _damaged(self, error: Exception) -> InputError:
+        return InputError(f"{self.path} is cut off, damaged or no .npz file ({error}).")
+
+    @functools.cached_property
+    def _shape(self) -> tuple[int, ...]:
+        shape, dtype = self._header("images") or ((), None)
+        full = (*shape, 1) if len(shape) == 3 else shape
+        if dtype != np.uint8 or len(full) != 4 or full[3] not in (1, 3, 4) or 0 in full:
+            raise InputError(
+                f"{self.path}: images must be uint8 (0 to 255) of shape (N, height, width) or "
+                f"(N, height, width, 1, 3 or 4 channels), not {dtype} of shape {shape}."
+            )
+        return full
+
+    @functools.cached_property
+    def _labels(self) -> np.ndarray:
+        shape, dtype = self._header("labels") or ((), np.dtype(float))
+        if dtype.kind not in "iu" or shape not in ((self.count(),), (self.count(), 1)):
+            raise InputError(
+                f"{self.path}: labels must be integers of shape ({self.count()},), one for each "
+                f"image, not {dtype} of shape {shape}."
+            )
+        return self._array("labels").ravel()
+
+    def stamp(self) -> Iterator[object]:
+        yield file_stamp(self.path)
+
+    def about(self) -> dict[str, str]:
+        return {"name": self.path.stem}
+
+    def class_names(self) -> list[str]:
+        low, high = int(self._labels.min()), int(self._labels.max())
+        if self._header("class_names"):
+            names = [
+                name.decode(errors="replace") if isinstance(name, bytes) else str(name)
+                for name in self._array("class_names").ravel().tolist()
+            ]
+        else:
+            check_class_count(max(high, 0) + 1)
+            names = [str(label) for label in range(max(high, 0) + 1)]
+        if low < 0 or high >= len(names):
+            raise InputError(
+                f"{self.path}: the label {low if low < 0 else high} is out of range. Labels go "
+                f"from 0 to {len(names) - 1}."
+            )
+        return names
+
+    def shapes(self) -> set[Shape]:
+        _, height, width, channels = self._shape
+        return {(height, width, min(channels, 3))}
+
+    def count(self) -> int:
+        return self._shape[0]
+
+    def items(self) -> Iterator[Item]:
+        images = self._array("images").reshape(self._shape)
+        for i, label in enumerate(self._labels.tolist()):
+            yield Item("", label, images[i])

@@ -1,0 +1,145 @@
+"""`metadata.csv` and `metadata.jsonl`, as spreadsheets and people write them."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from zoo.conditions.classes import fold
+from zoo.errors import InputError, listing, unknown
+from zoo.limits import check_file_count
+
+NAMES = ("metadata.csv", "metadata.jsonl")
+SEPARATORS = ",;\t|"
+COLUMNS = {
+    "filename": "file_name",
+    "label": "label",
+    "class": "label",
+    "classname": "class_name",
+    "split": "split",
+}
+
+
+class Row(NamedTuple):
+    line: int
+    file_name: str = ""
+    label: str = ""
+    class_name: str = ""
+    split: str = ""
+
+
+def read_table(path: Path, split: str | None) -> list[Row]:
+    """The rows that are not empty, of one split if that is named."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
+    rows = []
+    for row in (_csv_rows if path.suffix.lower() == ".csv" else _json_rows)(path, text):
+        if any(row[1:]):
+            rows.append(row)
+            check_file_count(len(rows))
+    if not any(row.file_name for row in rows):
+        raise InputError(f"{path} has no rows with a file_name.")
+    if not any(row.label for row in rows):
+        rows = [row._replace(label=row.class_name) for row in rows]
+    if not any(row.label for row in rows):
+        raise InputError(f"{path} needs a column named label, with each image's class.")
+    if split is None:
+        return rows
+    splits = sorted({fold(row.split) for row in rows} - {""})
+    if not splits:
+        raise InputError(f"The split {split!r} was asked for, but {path} has no split column.")
+    if fold(split) not in splits:
+        raise unknown("split", split, splits)
+    return [row for row in rows if fold(row.split) == fold(split)]
+
+
+def classes_of(path: Path, rows: list[Row]) -> tuple[list[str], list[int]]:
+    """The class names in order, and each row's index into them.
+
+    Numbers sort as numbers, and spellings that differ only in letter case are one class. Where a
+    table has both columns, `label` gives the order and `class_name` the name.
+    """
+    keys = [_key(row.label) for row in rows]
+    spellings: dict[Any, Counter[str]] = {key: Counter() for key in sorted(set(keys))}
+    named = {key for row, key in zip(rows, keys, strict=True) if row.class_name}
+    for row, key in zip(rows, keys, strict=True):
+        is_text, value = key
+        if name := row.class_name if key in named else row.label if is_text else str(value):
+            spellings[key][name] += 1
+    for (_, label), names in spellings.items():
+        if len({_key(name) for name in names}) > 1:
+            raise InputError(f"{path}: the label {label} has several names: {listing(names)}.")
+    order = {key: index for index, key in enumerate(spellings)}
+    return [names.most_common(1)[0][0] for names in spellings.values()], [order[k] for k in keys]
+
+
+def _key(label: str) -> tuple[bool, Any]:
+    whole_number = re.fullmatch(r"([+-]?\d{1,18})([.,]0{1,2})?", label)
+    return (False, int(whole_number[1])) if whole_number else (True, fold(label))
+
+
+def _column(heading: str) -> str | None:
+    return COLUMNS.get(re.sub(r"[\s_-]", "", fold(heading)))
+
+
+def _row(path: Path, line: int, cells: list[tuple[str, Any]]) -> Row:
+    values: dict[str, str] = {}
+    for heading, value in cells:
+        if (column := _column(heading)) is None or value is None:
+            continue
+        if isinstance(value, list | dict):
+            raise InputError(f"{path}, line {line}: {heading} must be one value, not {value}.")
+        text = str(value).strip()
+        if values.setdefault(column, text) != text:
+            raise InputError(f"{path}, line {line}: two columns give the {column}. Keep one.")
+    return Row(line, **values)
+
+
+def _json_rows(path: Path, text: str) -> Iterator[Row]:
+    for line, content in enumerate(text.split("\n"), 1):
+        if content.strip():
+            try:
+                cells = list(json.loads(content).items())
+            except (ValueError, AttributeError) as error:
+                raise InputError(f"{path}, line {line}: expected one JSON object.") from error
+            yield _row(path, line, cells)
+
+
+def _csv_rows(path: Path, text: str) -> Iterator[Row]:
+    lines = io.StringIO(text).readlines()
+    start, separator, header = _find_header(path, lines)
+    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            line = start + reader.line_num
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise InputError(
+                    f"{path}, line {line}: there are more cells than headings. Put quotes around "
+                    f"a value that holds {separator!r}."
+                )
+            row = _row(path, line, list(zip(header, cells, strict=False)))
+            if any("\n" in value for value in row[1:]):  # type: ignore[operator]
+                raise InputError(f"{path}, line {line}: a quote before this line is not closed.")
+            if _column(row.file_name) != "file_name":  # a repeated header is no row
+                yield row
+    except csv.Error as error:
+        raise InputError(f"{path}, line {start + reader.line_num}: {error}.") from error
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The header is the first line with a file_name cell; a title may stand above it."""
+    for number, line in enumerate(lines[:100], 1):
+        for separator in SEPARATORS:
+            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
+            if "file_name" in map(_column, cells):
+                return number, separator, cells
+    raise InputError(
+        f"{path} has no header with the columns file_name and label, separated by commas, "
+        "semicolons, tabs or bars."
+    )

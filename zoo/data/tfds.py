@@ -1,0 +1,116 @@
+"""`tfds:NAME`: a TensorFlow Datasets set with an image and a class label."""
+
+import functools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from zoo.data.source import Item, Shape, Source, file_stamp
+from zoo.errors import InputError, listing, unknown
+from zoo.terminal import say, silenced
+
+# TensorFlow Datasets records no terms for the presets' sets.
+CREDITS = {
+    "mnist": {
+        "credit": "Yann LeCun, Corinna Cortes and Christopher Burges, from NIST's data",
+        "terms": "CC BY-SA 3.0",
+    },
+    "fashion_mnist": {
+        "credit": "Zalando Research (Xiao, Rasul and Vollgraf, 2017)",
+        "terms": "MIT",
+    },
+}
+
+
+class TfdsSource(Source):
+    def __init__(self, name: str, split: str | None) -> None:
+        self.name, self.split = name, split or "train"
+        self.home = Path(os.environ.get("TFDS_DATA_DIR", "~/tensorflow_datasets")).expanduser()
+        self.identity = f"tfds:{name} {self.split} {self.home}"
+
+    def _prepared_files(self) -> list[Path]:
+        folder = self.home / self.name.partition(":")[0]
+        return sorted(folder.rglob("dataset_info.json"))
+
+    @functools.cached_property
+    def _builder(self) -> Any:
+        with silenced():
+            import tensorflow_datasets as tfds
+
+            try:
+                builder = tfds.builder(self.name)
+            except (tfds.core.registered.DatasetNotFoundError, ValueError, TypeError) as error:
+                close = [name for name in tfds.list_builders(False) if self.name[:4] in name]
+                hint = f" Similar names: {listing(close, 8)}." if close else ""
+                raise InputError(f"TensorFlow Datasets has no set {self.name!r}.{hint}") from error
+        self._keys = self._find_keys(tfds, builder.info)
+        if not builder.is_prepared():
+            say(f"Downloading {self.name} into {self.home}.")
+            try:
+                with silenced():
+                    builder.download_and_prepare()
+            except Exception as error:  # each set brings its own download code
+                raise InputError(
+                    f"Cannot download tfds:{self.name} ({str(error).strip()[:300]}). Check the "
+                    "network, or give an .npz file or a folder as the data."
+                ) from error
+        try:
+            builder.info.splits[self.split]
+        except (KeyError, ValueError, AssertionError) as error:
+            raise unknown("split", self.split, builder.info.splits) from error
+        return builder
+
+    def _find_keys(self, tfds: Any, info: Any) -> tuple[str, str]:
+        def find(kind: Any, usual: str) -> str:
+            keys = [key for key, feature in info.features.items() if isinstance(feature, kind)]
+            if not keys:
+                raise InputError(
+                    f"tfds:{self.name} needs an image and a class label, but it has: "
+                    f"{listing(info.features.keys())}."
+                )
+            return usual if usual in keys else str(keys[0])
+
+        return find(tfds.features.Image, "image"), find(tfds.features.ClassLabel, "label")
+
+    @property
+    def _features(self) -> list[Any]:
+        features = self._builder.info.features
+        return [features[key] for key in self._keys]
+
+    def stamp(self) -> Iterator[object]:
+        if not self._prepared_files():
+            self.count()  # downloads it
+        yield from map(file_stamp, self._prepared_files())
+
+    def about(self) -> dict[str, str]:
+        info = self._builder.info
+        terms = info.redistribution_info.license or f"see {info.homepage}"
+        credit = CREDITS.get(info.name, {"credit": info.citation, "terms": terms})
+        return {"name": f"tfds:{self.name}", "split": self.split, **credit}
+
+    def class_names(self) -> list[str]:
+        return list(self._features[1].names)
+
+    def shapes(self) -> set[Shape]:
+        height, width, channels = self._features[0].shape
+        channels = 1 if channels == 1 else 3
+        if height and width:
+            return {(height, width, channels)}
+        return {(1000, 1000, channels), (999, 999, channels)}  # mixed sizes
+
+    def count(self) -> int:
+        return int(self._builder.info.splits[self.split].num_examples)
+
+    def items(self) -> Iterator[Item]:
+        batch_size = 256 if len(self.shapes()) == 1 else 1
+        with silenced():
+            batches = self._builder.as_dataset(self.split, batch_size=batch_size)
+            iterator = batches.as_numpy_iterator()
+        for batch in iterator:
+            pixels, labels = (batch[key] for key in self._keys)
+            if labels.min() < 0:
+                raise InputError(f"The {self.split} split of tfds:{self.name} has no labels.")
+            if pixels.dtype != "uint8":
+                raise InputError(f"tfds:{self.name} has {pixels.dtype} images; uint8 is needed.")
+            yield from map(Item, [""] * len(labels), labels.tolist(), pixels)

@@ -1,0 +1,1 @@
+"""Scores from a separate classifier, and pictures to judge by eye."""

@@ -1,0 +1,54 @@
+"""Finds samples that are copies of training images."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from zoo.data import Dataset
+from zoo.evaluation.metrics import squared_distances
+
+COPY_RATIO = 0.5
+
+
+class Nearest(NamedTuple):
+    index: np.ndarray  # of each sample's nearest training image
+    ratio: np.ndarray  # their distance, over that from the training image to its nearest other
+
+    @property
+    def is_copy(self) -> np.ndarray:
+        return self.ratio < COPY_RATIO
+
+
+def thumbnails(images: np.ndarray) -> np.ndarray:
+    """Rows of pixels from -1 to 1, averaged down to 32 a side at most."""
+    count, height, width, channels = images.shape
+    factor = math.ceil(max(height, width) / 32)
+    if factor > 1:
+        rows, columns = height // factor, width // factor
+        blocks = images[:, : rows * factor, : columns * factor]
+        images = blocks.reshape(count, rows, factor, columns, factor, channels).mean((2, 4))
+    return images.reshape(count, -1).astype(np.float32) / np.float32(127.5) - 1
+
+
+def nearest_training_images(samples: np.ndarray, data: Dataset) -> Nearest:
+    """A new picture lies about as far from a training image as other training images do."""
+    index, distance = _search(thumbnails(samples), data, skip_equal=False)
+    _, spacing = _search(thumbnails(data.images(index)), data, skip_equal=True)
+    return Nearest(index, np.where(np.isfinite(spacing), distance / spacing, np.inf))
+
+
+def _search(queries: np.ndarray, data: Dataset, skip_equal: bool) -> tuple[np.ndarray, np.ndarray]:
+    training, start = data.training, 0
+    best, least = np.full(len(queries), training[0]), np.full(len(queries), np.inf)
+    for chunk in data.chunks(training):
+        squares = squared_distances(queries, thumbnails(chunk)) / queries.shape[1]
+        if skip_equal:  # the image itself, and its duplicates: within one grey level
+            squares[squares < 127.5**-2] = np.inf
+        closer = squares.min(1) < least
+        best[closer], least[closer] = (
+            training[start + squares.argmin(1)[closer]],
+            squares.min(1)[closer],
+        )
+        start += len(chunk)
+    return best, np.sqrt(least)

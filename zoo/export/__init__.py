@@ -1,0 +1,1 @@
+"""The generator as a SavedModel, TFLite or ONNX file with its card, and running such files."""

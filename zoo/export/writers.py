@@ -1,0 +1,51 @@
+"""Writes a generator in each format. This needs the TensorFlow backend."""
+
+from pathlib import Path
+from typing import Any
+
+from zoo.framework import keras
+from zoo.training.averaging import float32_copy
+from zoo.training.networks import call_network
+
+
+def standalone_generator(model: Any, inputs: dict[str, Any]) -> keras.Model:
+    """The averaged generator alone, on one device. Dicts in and out keep the names in the files."""
+    copy = float32_copy(model.ema_generator)
+    named = {
+        name: keras.Input(tuple(spec["shape"][1:]), dtype=spec["dtype"], name=name)
+        for name, spec in inputs.items()
+    }
+    generator = keras.Model(named, {"image": call_network(copy, named)})
+    copy.set_weights(model.ema_generator.get_weights())
+    return generator
+
+
+def _signature(generator: keras.Model, batch_size: int | None) -> list[dict[str, Any]]:
+    import tensorflow as tf
+
+    named = generator.input.items()
+    return [{k: tf.TensorSpec((batch_size, *x.shape[1:]), x.dtype, name=k) for k, x in named}]
+
+
+def write_savedmodel(generator: keras.Model, path: Path, batch_size: int | None = None) -> None:
+    archive = keras.export.ExportArchive()
+    archive.track(generator)
+    archive.add_endpoint("serving_default", generator.call, _signature(generator, batch_size))
+    archive.write_out(str(path), verbose=False)
+
+
+def write_tflite(generator: keras.Model, path: Path) -> None:
+    import tensorflow as tf
+
+    # At batch size 1: a free one adds shape ops, which GPU delegates and LiteRT.js refuse.
+    write_savedmodel(generator, path.parent / "static", batch_size=1)
+    converter = tf.lite.TFLiteConverter.from_saved_model(str(path.parent / "static"))
+    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
+    path.write_bytes(converter.convert())
+
+
+def write_onnx(generator: keras.Model, path: Path) -> None:
+    generator.export(str(path), "onnx", verbose=False, input_signature=_signature(generator, None))
+
+
+WRITERS = {"tflite": write_tflite, "onnx": write_onnx, "savedmodel": write_savedmodel}

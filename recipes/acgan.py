@@ -1,0 +1,23 @@
+"""Trains an AC-GAN, and exports it for a phone.
+
+python recipes/acgan.py
+python recipes/acgan.py --data photos --minutes 10 --out runs/photos
+"""
+
+from pathlib import Path
+from typing import Any
+
+import zoo
+
+
+@zoo.recipe
+def main(preset: str = "acgan-mnist", out: Path | None = None, **options: Any) -> None:
+    """Train the acgan entry. Options that you leave out come from the preset."""
+    out = out or Path("runs", preset)
+    model = zoo.train("acgan", preset=preset, out=out, **options)
+    model.export(out / "export", format="tflite")
+    print(f"For an app: {out / 'export'}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+"""Trains a projection GAN, and exports it for a phone.
+
+python recipes/projection.py
+python recipes/projection.py --preset projection-fashion
+python recipes/projection.py --data photos --minutes 10 --out runs/photos
+"""
+
+from pathlib import Path
+from typing import Any
+
+import zoo
+
+
+@zoo.recipe
+def main(preset: str = "projection-mnist", out: Path | None = None, **options: Any) -> None:
+    """Train the projection entry. Options that you leave out come from the preset."""
+    out = out or Path("runs", preset)
+    model = zoo.train("projection", preset=preset, out=out, **options)
+    model.export(out / "export", format="tflite")
+    print(f"For an app: {out / 'export'}")
+
+
+if __name__ == "__main__":
+    main()

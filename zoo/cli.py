@@ -1,0 +1,279 @@
+"""The `zoo` command. Each job imports what it needs when it runs, so the rest starts at once."""
+
+import functools
+import json
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+import zoo
+from zoo import presets, registry
+from zoo.errors import InputError, TrainingDiverged, listing
+from zoo.export.card import RUNTIME_FILES
+from zoo.files import DISK_FULL, check_writable
+from zoo.terminal import printable
+
+Command = Callable[..., Any]
+CONTEXT = {"help_option_names": ["-h", "--help"]}
+SOURCE_HELP = "tfds:NAME, an .npz file or a folder. May be repeated."
+PATH_HELP = "A .png sheet, an .npz file, or else a folder of PNGs."
+
+seed_option = click.option("--seed", type=int, default=0, show_default=True, help="Of the noise.")
+split_option = click.option("--split", metavar="NAME", help="The part of the data to use.")
+size_option = click.option("--size", metavar="PX|WxH", help="The images' size, 16 to 320.")
+runtime_option = click.option(
+    "--runtime",
+    type=click.Choice(["keras", *RUNTIME_FILES]),
+    help="By default, a preset's or an export folder's own file, else Keras.",
+)
+
+
+def data_option(required: bool = True) -> Callable[[Command], Command]:
+    return click.option(
+        "--data", metavar="SOURCE", multiple=True, required=required, help=SOURCE_HELP
+    )
+
+
+def out_option(help: str, required: bool = True) -> Callable[[Command], Command]:
+    return click.option("--out", type=Path, metavar="PATH", required=required, help=help)
+
+
+def _parse_settings(context: object, option: object, pairs: tuple[str, ...]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for pair in pairs:
+        key, equals, text = (part.strip() for part in pair.lower().partition("="))
+        if not equals:
+            raise click.BadParameter(f"{pair!r} is not KEY=VALUE, such as width=32.")
+        settings[key] = {"true": True, "false": False}.get(text, text)
+        for kind in (float, int):
+            try:
+                settings[key] = kind(text)
+            except ValueError:
+                break
+    return settings
+
+
+def training_options(required: bool) -> Callable[[Command], Command]:
+    """The options of `zoo train` and the recipes, under the names that `zoo.train` takes."""
+    options = [
+        data_option(required=False),
+        out_option("The run folder. The same command again goes on from there.", required),
+        click.option("--minutes", type=float, help="The whole run's budget; by default 10."),
+        click.option("--steps", type=int, help="The budget in steps, for a repeatable run."),
+        click.option("--from", "from_model", metavar="MODEL", help="Fine-tune this model."),
+        size_option,
+        click.option("--seed", type=int, help="Of the weights, the noise and the data's order."),
+        click.option(
+            "--preset", metavar="NAME", help="Take this preset's data, steps and settings."
+        ),
+        click.option(
+            "--set",
+            "settings",
+            metavar="KEY=VALUE",
+            multiple=True,
+            callback=_parse_settings,
+            help="A setting, such as width=32. May be repeated.",
+        ),
+        split_option,
+        click.option("--tensorboard", is_flag=True, help="Also write curves and grids for it."),
+    ]
+    return lambda command: functools.reduce(lambda f, add: add(f), reversed(options), command)
+
+
+@click.group(context_settings=CONTEXT)
+@click.version_option(zoo.__version__)
+def cli() -> None:
+    """A zoo of conditional GANs: generate, retrain, evaluate, export.
+
+    MODEL is a preset (see `zoo list`), a run folder or a .keras file. To generate or evaluate, it
+    may also be an export folder.
+    """
+
+
+@cli.command("list")
+def list_command() -> None:
+    """Show the pretrained models."""
+    for name in presets.list_presets():
+        config = presets.config(presets.folder(name))
+        height, width, _ = config["image_shape"]
+        click.echo(f"{name:20}{width}x{height}  {listing(config['class_names'], 10)}")
+
+
+def _load(model: str, runtime: str | None) -> Any:
+    """A preset's TFLite file gives the same pictures without the wait for TensorFlow."""
+    return zoo.load(model, runtime or ("tflite" if model in presets.list_presets() else None))
+
+
+# Unknown options are let through, so that the label -1 gets its own message.
+@cli.command(context_settings={"ignore_unknown_options": True})
+@click.argument("model")
+@click.argument("conditions", nargs=-1, metavar="[CONDITION]...")
+@click.option("--count", type=click.IntRange(1), default=1, help="Images for each condition.")
+@seed_option
+@runtime_option
+@out_option(PATH_HELP)
+def generate(
+    model: str, conditions: tuple[str, ...], count: int, seed: int, runtime: str | None, out: Path
+) -> None:
+    """Make images of the classes named, or of every class."""
+    import math
+
+    from zoo.limits import check_array_bytes, check_seed
+    from zoo.pictures import save_images
+
+    for word in (model, *conditions):
+        if word.startswith("--"):
+            raise click.NoSuchOption(word, ctx=click.get_current_context())
+    check_seed(seed)
+    check_writable(out.parent)
+    sampler = _load(model, runtime)
+    wanted = conditions or sampler.condition.examples()
+    total = len(wanted) * count
+    check_array_bytes(f"{total:,} images", total * math.prod(sampler.image_shape))
+    inputs = {k: x.repeat(count, axis=0) for k, x in sampler.condition.encode(wanted).items()}
+    batches = sampler.generate_batches(inputs, seed)
+    columns = count if len(wanted) > 1 and 1 < count <= 32 else None
+    save_images(
+        batches, sampler.image_shape, inputs["label"], sampler.condition.names, out, columns
+    )
+    click.echo(printable(f"Wrote {total:,} image{'s' * (total > 1)} to {out}."))
+
+
+@cli.command()
+@click.argument("model")
+@seed_option
+@runtime_option
+@out_option("A .png file.")
+def grid(model: str, seed: int, runtime: str | None, out: Path) -> None:
+    """Draw a sheet: a row shares its noise, a column its class."""
+    from zoo import pictures
+
+    pictures.check_picture_path(out)
+    pictures.save_png(pictures.grid(_load(model, runtime), seed), out)
+    click.echo(printable(f"Wrote {out}."))
+
+
+@cli.command(epilog=f"ENTRY is one of: {listing(registry.ENTRIES)}.")
+@click.argument("entry")
+@training_options(required=True)
+def train(entry: str, **options: Any) -> None:
+    """Train an entry on your data."""
+    zoo.train(entry, **options)
+
+
+@cli.command()
+@click.argument("entry")
+@data_option()
+@size_option
+@split_option
+@out_option(PATH_HELP)
+def preview(
+    entry: str, data: tuple[str, ...], size: str | None, split: str | None, out: Path
+) -> None:
+    """Show the images as the model will see them, and count each class."""
+    from zoo.data import load_data
+    from zoo.data.preview import count_table, save_preview
+
+    registry.check_entry(entry)
+    check_writable(out.parent)
+    dataset = load_data(data, size, split)
+    written = save_preview(dataset, out)
+    click.echo(printable(f"{count_table(dataset)}\nWrote {written:,} of them to {out}."))
+
+
+@cli.command()
+@click.argument("model")
+@data_option()
+@split_option
+@click.option("--json", "as_json", is_flag=True, help="Print the whole report as JSON.")
+@click.option("--nearest", metavar="PNG", help="Draw the samples closest to a training image.")
+def evaluate(
+    model: str, data: tuple[str, ...], split: str | None, as_json: bool, nearest: str | None
+) -> None:
+    """Score a model against real data."""
+    from zoo.evaluation.report import describe
+
+    report = zoo.evaluate(_load(model, None), data, split, nearest)
+    click.echo(json.dumps(report, indent=2) if as_json else printable(describe(report)))
+
+
+@cli.command()
+@click.argument("model")
+@click.option(
+    "--format", type=click.Choice(list(RUNTIME_FILES)), default="tflite", show_default=True
+)
+@out_option("The folder for the file and its card.json.")
+def export(model: str, format: str, out: Path) -> None:
+    """Write the generator for an app or a server, checked against Keras."""
+    from zoo.loading import describe_model
+
+    check_writable(out)
+    describe_model(model)  # refuses an export folder
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    written = zoo.load(model).export(out, format)["files"][format]
+    error = written["largest_error_in_grey_levels"]
+    message = f"Wrote {out / written['path']}; it is within {error:.4f} grey levels of Keras."
+    click.echo(printable(message))
+
+
+def recipe(function: Command) -> Callable[[], None]:
+    """Make a script's function a command with the options of `zoo train`.
+
+    The function gets the options that were given, under the names that `zoo.train` takes.
+
+    Example:
+        @zoo.recipe
+        def main(out="runs/mine", **options):
+            zoo.train("projection", out=out, **options)
+    """
+
+    @click.command(help=function.__doc__, context_settings=CONTEXT)
+    @training_options(required=False)
+    def command(**options: Any) -> None:
+        function(**{name: value for name, value in options.items() if value not in (None, ())})
+
+    return functools.partial(_run, command)
+
+
+def main() -> None:
+    _run(cli, prog_name="zoo")
+
+
+def _run(command: click.Command, **arguments: Any) -> None:
+    try:
+        command.main(standalone_mode=False, **arguments)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+    except click.UsageError as error:
+        _fail(f"{error.format_message()}{_choices(error)}", 2)
+    except click.Abort:
+        sys.exit(130)
+    except InputError as error:
+        _fail(str(error), 2)
+    except TrainingDiverged as error:
+        _fail(str(error), 1)
+    except OSError as error:
+        if error.errno in DISK_FULL:
+            _fail(
+                "The disk is full. What was saved is whole: free some space and run this again.", 1
+            )
+        _fail(str(error), 2)
+
+
+def _choices(error: click.UsageError) -> str:
+    command = error.ctx.command if error.ctx else None
+    if command and isinstance(error, click.NoSuchOption):
+        options = (p.opts[0] for p in command.params if isinstance(p, click.Option))
+        return f" The options are: {listing(options)}."
+    if isinstance(command, click.Group):
+        return f" The commands are: {listing(command.commands)}."
+    return ""
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(printable(f"Error: {message}"), err=True)
+    sys.exit(status)

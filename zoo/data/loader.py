@@ -121,9 +121,9 @@ def _decode_all(
         for item in source.items()
     )
     total = sum(source.count() for source in sources)
-    with replacing(pixels) as draft, draft.open("wb") as file:
-        with tqdm(items, "Reading", total, leave=False, unit=" images", delay=1) as progress:
-            index = _write_pixels(iter(progress), shape, file)
+    progress = tqdm(items, "Reading", total, leave=False, unit=" images", delay=1, mininterval=1)
+    with progress, replacing(pixels) as draft, draft.open("wb") as file:
+        index = _write_pixels(iter(progress), shape, file)
 
     # An array's labels are fixed indices. A folder's classes are only those that have images.
     counts = np.bincount(index["labels"], minlength=len(names))

@@ -52,9 +52,7 @@ def export(model: Any, out: PathLike, format: str) -> dict[str, Any]:
         if format == "tflite":
             checked["gpu_delegate_refuses"] = refused = gpu_delegate.refusals(path.read_bytes())
             if refused:
-                say(
-                    f"A phone's GPU delegate refuses these parts of your generator: {listing(refused)}."
-                )
+                say(f"A phone will run these parts on its CPU, not its GPU: {listing(refused)}.")
         card["files"] = {**files, format: entry | checked}
         _hand_over(path, card, out)
     return card

@@ -255,9 +255,10 @@ class GAN(keras.Model, Sampler):
     def check_conditions_seen(self) -> None:
         """Raise `InputError` if a step met a condition that is not valid."""
 
-    def step_zero_warning(self, first_loss: float) -> str | None:
+    def step_zero_warning(self, first_losses: dict[str, float]) -> str | None:
         """An untrained discriminator knows nothing, so its loss is that of zero logits: 2 ln 2."""
         expected = float(self.discriminator_loss(ops.zeros((1, 1)), ops.zeros((1, 1))))
+        first_loss = first_losses.get("d_loss", expected)
         if abs(first_loss - expected) <= 0.25 * max(1, abs(expected)):
             return None
         return (

@@ -37,9 +37,9 @@ class Watch(keras.callbacks.Callback):
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         if not all(map(math.isfinite, logs.values())):
             self._roll_back()
-        if self.untrained and self.batches == 0 and self.model.steps_per_execution == 1:
-            if warning := self.model.step_zero_warning(logs.get("d_loss", math.nan)):
-                warnings.warn(warning, stacklevel=2)
+        is_step_zero = self.untrained and self.batches == 0 and self.model.steps_per_execution == 1
+        if is_step_zero and (warning := self.model.step_zero_warning(logs)):
+            warnings.warn(warning, stacklevel=2)
         self.sums.update(logs)
         self.batches += 1
         if self.batches % SNAPSHOT_STEPS == 0:

@@ -1,0 +1,65 @@
+"""Starting a new model from a trained one, whose classes and image size may differ."""
+
+from typing import Any
+
+import keras
+import numpy as np
+
+from zoo.errors import InputError
+from zoo.terminal import say
+from zoo.training.class_gan import ClassGAN
+
+
+def inherit(model: ClassGAN, parent: ClassGAN) -> None:
+    """Copy every weight that fits, from the parent's averaged generator and its discriminator.
+
+    A class that the parent has keeps what was learned for it; a new one starts as their mean.
+    """
+    old_names, new_names = parent.condition.names, model.condition.names
+    places = {name: label for label, name in enumerate(old_names)}
+    rows = [places.get(name, len(old_names)) for name in new_names]
+    class_axes = {} if old_names == new_names else _class_axes(parent)
+    old, new = _weights(parent, parent.ema_generator), _weights(model, model.generator)
+    copied = 0
+    for key in new.keys() & old.keys():
+        value = old[key].numpy()
+        if (axis := class_axes.get(key)) is not None:
+            others, classes = np.split(value, [value.shape[axis] - len(old_names)], axis)
+            classes = np.concatenate([classes, classes.mean(axis, keepdims=True)], axis)
+            value = np.concatenate([others, classes.take(rows, axis)], axis)
+        if value.shape == tuple(new[key].shape):
+            new[key].assign(value)
+            copied += 1
+    if not copied:
+        raise InputError("No weight of the model to start from fits these networks.")
+    if copied < len(new):
+        say(f"{len(new) - copied} of {len(new)} weights have another shape here, and start afresh.")
+    model.ema_generator.set_weights(model.generator.get_weights())
+
+
+def _weights(model: ClassGAN, generator: keras.Model) -> dict[tuple[str, str, int], Any]:
+    """By layer name; by position in a user's network, whose names Keras numbers as it goes."""
+    networks = (
+        ("generator", generator, model.own_generator),
+        ("discriminator", model.discriminator, model.own_discriminator),
+    )
+    return {
+        (role, str(position) if own else layer.name, index): weight
+        for role, network, own in networks
+        for position, layer in enumerate(layer for layer in network.layers if layer.weights)
+        for index, weight in enumerate(layer.weights)
+    }
+
+
+def _class_axes(parent: ClassGAN) -> dict[tuple[str, str, int], int]:
+    """The axes that end in a slot for each class: those that change with the class count."""
+    names = list(parent.condition.names)
+    names = names[1:] if len(names) > 1 else [*names, f"not {names[0]}"]
+    probe = type(parent).from_config(parent.get_config() | {"class_names": names})
+    own, other = _weights(parent, parent.generator), _weights(probe, probe.generator)
+    return {
+        key: axis
+        for key in own.keys() & other.keys()
+        for axis, sizes in enumerate(zip(own[key].shape, other[key].shape, strict=True))
+        if sizes[0] != sizes[1]
+    }

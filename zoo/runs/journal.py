@@ -1,0 +1,139 @@
+"""Everything that a run writes as it goes: log, pictures, checkpoints and the final report."""
+
+import dataclasses
+import math
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from zoo import pictures
+from zoo.data import Dataset
+from zoo.errors import TrainingDiverged
+from zoo.evaluation import plots
+from zoo.evaluation.report import describe, full_report
+from zoo.evaluation.scorer import Scorer
+from zoo.files import replacing, write_json
+from zoo.loading import stored_record
+from zoo.runs.folder import RunFolder
+from zoo.terminal import say
+from zoo.training.gan import GAN
+from zoo.training.watch import all_finite, state_variables
+
+LOG_STEPS = 50
+
+
+def is_scoring_step(step: int) -> bool:
+    """By step and not by the clock, so that a broken run finds the same best checkpoint."""
+    return step in (250, 500, 1000) or step % 2000 == 0
+
+
+def rank(scores: dict[str, Any]) -> float:
+    """Lower is better. Once the distance has levelled off, the other two tell checkpoints apart."""
+    return float(scores["frechet_distance"] * (2.1 - scores["coverage"] - scores["accuracy"]))
+
+
+class Journal:
+    def __init__(self, folder: RunFolder, model: GAN, data: Dataset, tensorboard: bool) -> None:
+        self.folder, self.model = folder, model
+        self.scorer = Scorer(data, folder.classifier)
+        self.saved_step = model.record.steps
+        self.best = rank(stored_record(folder.best).scores) if folder.best.exists() else math.inf
+        self.rows = folder.rewind_log(self.saved_step)
+        self.sums: Counter[str] = Counter()
+        self.summed_steps = 0
+        self.board = None
+        if tensorboard:
+            from tensorboardX import SummaryWriter
+
+            events = str(folder.path / "tensorboard")
+            self.board = SummaryWriter(events, purge_step=self.saved_step + 1, flush_secs=10)
+        if not folder.last.exists():
+            self.save()
+
+    def close(self) -> None:
+        if self.board:
+            self.board.close()
+
+    def note_step(self, losses: dict[str, float]) -> None:
+        record = self.model.record
+        if not all(map(math.isfinite, losses.values())):
+            raise self._diverged()
+        if record.steps == 1:
+            self._log(losses, step=0)  # they were measured before the first update
+            if not record.fine_tuned_from and "d_loss" in losses:
+                warning = self.model.step_zero_warning(losses)
+                say(warning or f"The first discriminator loss, {losses['d_loss']:.3f}, is sound.")
+        self.sums.update(losses)
+        self.summed_steps += 1
+        if record.steps % LOG_STEPS == 0 and not is_scoring_step(record.steps):
+            self._log(self._mean_losses(), record.steps)
+
+    def _mean_losses(self) -> dict[str, float]:
+        means = {name: total / self.summed_steps for name, total in self.sums.items()}
+        self.sums, self.summed_steps = Counter(), 0
+        return means
+
+    def _log(self, values: dict[str, Any], step: int) -> None:
+        record = self.model.record
+        images = record.images_seen if step else 0
+        row = {"step": step, "images": images, "seconds": round(record.seconds, 2), **values}
+        self.rows.append(row)
+        self.folder.append_log(row)
+        if self.board:
+            for name, value in values.items():
+                self.board.add_scalar(name, value, step)
+
+    def _settle(self) -> None:
+        """Make the model fit to be saved."""
+        self.model.calibrate()
+        if not all_finite(variable.numpy() for variable in state_variables(self.model)):
+            raise self._diverged()
+
+    def _diverged(self) -> TrainingDiverged:
+        return TrainingDiverged(
+            f"A loss or a weight became NaN or infinite at step {self.model.record.steps:,}. "
+            f"{self.folder.last} keeps the last good state, of step {self.saved_step:,}. Go on in "
+            f"a new folder, with --from {self.folder.path} and a lower --set learning_rate."
+        )
+
+    def _write_model(self, path: Any) -> None:
+        with replacing(path) as draft:
+            self.model.save(draft)
+
+    def save(self) -> None:
+        self._settle()
+        self._commit()
+
+    def _commit(self) -> None:
+        """Written after all else: what `last.keras` has reached is complete."""
+        self._write_model(self.folder.last)
+        self.saved_step = self.model.record.steps
+        self.model.record = dataclasses.replace(self.model.record, scores={})
+
+    def score_and_save(self) -> dict[str, Any]:
+        self._settle()
+        model, step = self.model, self.model.record.steps
+        scores = model.record.scores = self.scorer.score(model)
+        figures = {name: value for name, value in scores.items() if name != "protocol"}
+        if not np.isfinite(list(figures.values())).all():
+            raise self._diverged()
+        self._log(self._mean_losses() | figures, step)
+        grid = pictures.grid(model)
+        pictures.save_png(grid, self.folder.grids / f"step-{step:07}.png")
+        if self.board:
+            self.board.add_image("grid", grid, step, dataformats="HWC")
+        if rank(scores) <= self.best:
+            self.best = rank(scores)
+            self.folder.report.unlink(missing_ok=True)
+            pictures.save_png(grid, self.folder.grid)
+            self._write_model(self.folder.best)
+        plots.save_curves(self.rows, self.folder.curves)
+        self._commit()
+        return figures
+
+    def write_report(self) -> None:
+        """For the best checkpoint, which the model must hold by now."""
+        report = full_report(self.model, self.scorer, self.folder.nearest)
+        write_json(self.folder.report, report)
+        say(describe(report))

@@ -1,0 +1,122 @@
+"""What a user asked to train, and what that comes to once presets and defaults are applied."""
+
+import dataclasses
+import math
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any, Literal
+
+from zoo import settings as zoo_settings
+from zoo.data import Dataset
+from zoo.errors import InputError, listing, unknown
+from zoo.settings import number
+
+DEFAULT_MINUTES = 10
+SCARCE_IMAGES = 5000
+SCARCE_AUGMENT = ["color", "translation", "cutout"]
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    """The settings that belong to the run, and not to the model."""
+
+    batch_size: int = number(64, 2, 4096)
+    balanced: bool = False  # draw every class equally often
+
+
+@dataclass(frozen=True)
+class Budget:
+    """For the whole run, so a larger one extends it."""
+
+    steps: int | None
+    minutes: float | None
+
+    def __post_init__(self) -> None:
+        if self.steps is not None and self.minutes is not None:
+            raise InputError("Give either minutes or steps, not both.")
+        if self.steps is not None and not (isinstance(self.steps, Integral) and self.steps > 0):
+            raise InputError(f"steps must be an integer from 1 up, not {self.steps!r}.")
+        if self.steps is None and not (
+            isinstance(self.minutes, Real) and 0 < self.minutes < math.inf
+        ):
+            raise InputError(f"minutes must be a number above 0, not {self.minutes!r}.")
+
+    @property
+    def total(self) -> float:
+        """In steps or in seconds."""
+        return self.steps or 60 * (self.minutes or 0)
+
+    def spent(self, steps: int, seconds: float) -> float:
+        return steps if self.steps else seconds
+
+    def __str__(self) -> str:
+        return f"--steps {self.steps}" if self.steps else f"--minutes {self.minutes:g}"
+
+
+@dataclass
+class Plan:
+    """All that decides a run's weights. A run folder keeps it, and takes no other."""
+
+    entry: str
+    class_names: list[str]
+    image_shape: list[int]
+    data: str  # the fingerprint
+    settings: dict[str, Any]  # the model's and the run's
+    from_model: str | None
+    asked: dict[str, Any] = field(default_factory=dict)  # the settings that were not defaults
+
+    def differences(self, other: "Plan") -> list[str]:
+        """How a new request differs. What it leaves unsaid is taken from this plan."""
+        pairs = {
+            "entry": (self.entry, other.entry),
+            "size": (_size(self.image_shape), _size(other.image_shape)),
+            "classes": (self.class_names, other.class_names),
+            "from": (self.from_model, other.from_model or self.from_model),
+            **{key: (self.settings.get(key), value) for key, value in other.settings.items()},
+        }
+        found = [f"{k} is {_show(a)}, not {_show(b)}" for k, (a, b) in pairs.items() if a != b]
+        if self.data != other.data and self.image_shape[:2] == other.image_shape[:2]:
+            found.append("the data holds other images or labels")
+        return found
+
+    def command(self, data_name: str, budget: Budget) -> str:
+        """The command for the card. It names the data, and no path."""
+        words = ["zoo", "train", self.entry, "--data", data_name, "--size", _size(self.image_shape)]
+        words += [*str(budget).split(), "--seed", str(self.settings["seed"])]
+        words += ["--from", self.from_model] if self.from_model else []
+        for key in sorted(self.asked.keys() - {"seed"}):
+            words += ["--set", f"{key}={_show(self.settings[key]).replace(', ', ',')}"]
+        return shlex.join(words)
+
+
+def _size(image_shape: list[int]) -> str:
+    return f"{image_shape[1]}x{image_shape[0]}"
+
+
+def _show(value: Any) -> str:
+    return (listing(value) or "none") if isinstance(value, list) else str(value)
+
+
+def defaults_for(data: Dataset) -> dict[str, Any]:
+    """A discriminator learns scarce data by heart, unless it is augmented."""
+    return {"augment": SCARCE_AUGMENT, "batch_size": 32} if len(data) < SCARCE_IMAGES else {}
+
+
+def complete(model_settings: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Every setting of an entry's run, checked, in the form that JSON keeps."""
+    kinds = (model_settings, RunSettings, _Precision)
+    known = [name for kind in kinds for name in zoo_settings.names(kind)]
+    for key in values.keys() - set(known):
+        raise unknown("setting", key, known)
+    merged: dict[str, Any] = {}
+    for kind in kinds:
+        own = {key: values[key] for key in zoo_settings.names(kind) if key in values}
+        merged |= dataclasses.asdict(zoo_settings.make(kind, own))
+    return {k: list(value) if isinstance(value, tuple) else value for k, value in merged.items()}
+
+
+@dataclass(frozen=True)
+class _Precision:
+    dtype: Literal["float32", "mixed_float16", "mixed_bfloat16"] = "float32"

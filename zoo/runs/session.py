@@ -1,0 +1,172 @@
+"""One sitting of a run: builds or restores the model, trains it, and hands back the best."""
+
+import contextlib
+import dataclasses
+import os
+import platform
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from zoo import registry
+from zoo.conditions import ClassCondition
+from zoo.data import Dataset
+from zoo.data.batches import Batches
+from zoo.errors import InputError, listing
+from zoo.files import PathLike
+from zoo.framework import keras
+from zoo.loading import load, restore
+from zoo.record import Record
+from zoo.runs import fine_tuning, loop, request
+from zoo.runs.folder import RunFolder
+from zoo.runs.journal import Journal
+from zoo.runs.request import Budget, Plan, RunSettings
+from zoo.settings import names
+from zoo.terminal import say
+from zoo.training.backend import backend
+from zoo.training.class_gan import ClassGAN
+from zoo.training.watch import state_variables
+
+ARCHITECTURE = ("noise_dim", "width", "conditioning", "join", "loss")  # what fine-tuning keeps
+
+
+class Session:
+    def __init__(
+        self,
+        entry: str | ClassGAN,
+        data: Dataset,
+        folder: RunFolder,
+        asked: dict[str, Any],
+        from_model: PathLike | None,
+    ) -> None:
+        self.data, self.folder = data, folder
+        given = None if isinstance(entry, str) else entry
+        kind = registry.entry_class(entry) if isinstance(entry, str) else type(entry)
+        self.devices = backend.Devices(given)  # first: workers must connect before any other op
+        stored = folder.stored_plan()
+        name = registry.entry_name(kind)
+        self.parent: Any = None
+        if from_model and not folder.last.exists():
+            self.parent = load(from_model, runtime="keras")
+            if (other := registry.entry_name(type(self.parent))) != name:
+                raise InputError(f"{from_model} belongs to the entry {other}, and not to {name}.")
+
+        values = request.defaults_for(data)
+        if self.parent:
+            values |= {k: v for k, v in vars(self.parent.settings).items() if k in ARCHITECTURE}
+        if stored and stored.entry == name:
+            values |= stored.settings
+        if given is not None:
+            values |= self._fit_to_data(given, asked)
+        self.plan = Plan(
+            name,
+            list(given.condition.names if given is not None else data.class_names),
+            list(data.image_shape),
+            data.fingerprint,
+            request.complete(kind.Settings, values | asked),
+            Path(from_model).resolve().name if from_model else None,
+            asked,
+        )
+        self.plan.asked = {key: self.plan.settings[key] for key in asked}
+        folder.check_plan(self.plan)
+        self.plan = stored or self.plan
+        if stored and stored.from_model and not self.parent and not folder.last.exists():
+            raise InputError(f"The run in {folder.path} starts --from {stored.from_model}.")
+        if self.plan.settings["batch_size"] % self.devices.count:
+            raise InputError(f"batch_size must be a multiple of the {self.devices.count} replicas.")
+        with self.devices.scope():
+            self.model = self._build(kind) if given is None else given
+            if not self.model.compiled:
+                self.model.compile()
+
+    def _fit_to_data(self, model: ClassGAN, asked: dict[str, Any]) -> dict[str, Any]:
+        """A user's model has its settings already. It learns the data's class names."""
+        if fixed := asked.keys() - {"seed", *names(RunSettings)}:
+            raise InputError(f"Give these to the model's constructor: {listing(sorted(fixed))}.")
+        own, theirs = list(model.condition.names), self.data.class_names
+        numbers = [str(label) for label in range(len(theirs))]
+        if own == numbers:
+            model.condition = ClassCondition(tuple(theirs))
+        elif own != theirs and not (theirs == numbers and len(own) == len(theirs)):
+            raise InputError(
+                f"The model has {len(own)} classes ({listing(own)}), but the data has "
+                f"{len(theirs)} ({listing(theirs)})."
+            )
+        if model.image_shape != self.data.image_shape:
+            raise InputError(f"The model's image shape is {model.image_shape}. Leave out size.")
+        return {**vars(model.settings), "dtype": model.dtype_policy.name}
+
+    def _build(self, kind: type[ClassGAN]) -> ClassGAN:
+        own = {k: v for k, v in self.plan.settings.items() if k not in names(RunSettings)}
+        keras.utils.set_random_seed(own["seed"])
+        return kind(class_names=self.plan.class_names, image_shape=self.plan.image_shape, **own)
+
+    def run(self, budget: Budget, tensorboard: bool) -> ClassGAN:
+        model, folder, settings = self.model, self.folder, self.plan.settings
+        if model.settings.seed != settings["seed"]:
+            model.settings = dataclasses.replace(model.settings, seed=settings["seed"])
+        batches = Batches(self.data, settings["batch_size"], settings["seed"], settings["balanced"])
+        if not self.devices.is_chief:
+            self._share_state()
+            loop.follow(model, batches, self.devices)
+            return model
+
+        with folder.claimed(self.plan):
+            self._restore()
+            self._share_state()
+            record = model.record
+            finished = budget.spent(record.steps, record.seconds) >= budget.total
+            with contextlib.closing(Journal(folder, model, self.data, tensorboard)) as journal:
+                try:
+                    if finished:
+                        say(
+                            f"The run in {folder.path} is finished: {record.steps:,} steps in "
+                            f"{record.seconds / 60:.1f} minutes. A larger budget extends it."
+                        )
+                    else:
+                        self._announce(budget)
+                        loop.lead(model, batches, budget, journal, self.devices)
+                finally:
+                    self.devices.from_chief(np.array(False))  # lets the other workers go
+                restore(model, folder.checkpoint())
+                if not (finished and folder.report.exists()):
+                    journal.write_report()
+        say(f"The best model, of step {model.record.steps:,}, is {folder.checkpoint()}.")
+        return model
+
+    def _restore(self) -> None:
+        model = self.model
+        if self.folder.last.exists():
+            restore(model, self.folder.last)
+            return
+        origin = self.parent or (model if model.record.steps or model.step.numpy() else None)
+        earlier = {}
+        if origin:
+            earlier = {"model": self.plan.from_model or origin.name, "data": origin.record.data}
+        model.record = Record(self.data.about, seed=model.settings.seed, fine_tuned_from=earlier)
+        model.step.assign(0)
+        model.label_counts.assign(np.zeros(model.label_counts.shape))
+        if self.parent:
+            fine_tuning.inherit(model, self.parent)
+
+    def _share_state(self) -> None:
+        """Only the chief reads the run folder, so the workers need no disk in common."""
+        if self.devices.count > 1:
+            for variable in state_variables(self.model):
+                variable.assign(self.devices.from_chief(variable.numpy()))
+
+    def _announce(self, budget: Budget) -> None:
+        record, data = self.model.record, self.data
+        record.command = self.plan.command(data.about["name"], budget)
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        device = self.devices.describe() or f"{platform.machine()} CPU, {cores} core(s)"
+        record.hardware = f"{device}, {keras.config.backend()} backend"
+        height, width, channels = data.image_shape
+        say(
+            f"{f'Going on from step {record.steps:,} of' if record.steps else 'Training'} "
+            f"{self.plan.entry} on {len(data.training):,} {('grey', 'colour')[channels > 1]} "
+            f"images of {width}x{height} in {len(data.class_names):,} classes, with "
+            f"{len(data.held_out):,} more held out. "
+            f"Augmentation: {listing(self.model.settings.augment) or 'none'}."
+        )

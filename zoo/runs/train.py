@@ -1,0 +1,81 @@
+"""`zoo.train`. Input is checked before a framework is loaded, and before anything is written."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from zoo import presets, registry
+from zoo.data import Size, Sources, load_data
+from zoo.errors import InputError
+from zoo.files import PathLike
+from zoo.loading import describe_model
+from zoo.runs.folder import RunFolder
+from zoo.runs.request import DEFAULT_MINUTES, Budget
+
+if TYPE_CHECKING:
+    from zoo.training.class_gan import ClassGAN
+
+
+def train(
+    entry: "str | ClassGAN",
+    data: Sources | None = None,
+    out: PathLike = "run",
+    *,
+    minutes: float | None = None,
+    steps: int | None = None,
+    from_model: PathLike | None = None,
+    size: Size = None,
+    seed: int | None = None,
+    preset: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    split: str | None = None,
+    tensorboard: bool = False,
+) -> "ClassGAN":
+    """Train into a run folder, and return the best model. The same call again goes on from there.
+
+    Args:
+        entry: an entry's name, or a model of your own.
+        data: `tfds:NAME`, an `.npz` file or a folder, or a list of those.
+        out: the run folder.
+        minutes, steps: the budget of the whole run; by default the preset's, or 10 minutes.
+        from_model: a preset, run folder or `.keras` file to fine-tune.
+        size: the images' side, or "WIDTHxHEIGHT".
+        seed: of the first weights, the noise and the order of the data.
+        preset: take this preset's data, budget and settings, where no others are given.
+        settings: the entry's settings, and `batch_size`, `balanced` and `dtype`.
+        split: the part of the data to use.
+        tensorboard: also write the curves and grids for TensorBoard.
+
+    Example:
+        model = zoo.train("projection", data="photos/", out="run", minutes=10)
+    """
+    if isinstance(entry, str):
+        registry.check_entry(entry)
+    elif not hasattr(entry, "condition") or not hasattr(entry, "train_step"):
+        raise InputError(f"Give an entry's name or a zoo model, not a {type(entry).__name__}.")
+    recipe = presets.settings(preset) if preset else {}
+    if recipe and recipe["entry"] != entry:
+        raise InputError(f"The preset {preset} belongs to the entry {recipe['entry']}.")
+    if minutes is None and steps is None:
+        steps, minutes = (recipe["steps"], None) if recipe else (None, DEFAULT_MINUTES)
+    budget = Budget(steps, minutes)
+    asked = {**recipe.get("settings", {}), **(settings or {})}
+    asked |= {} if seed is None else {"seed": seed}
+    folder = RunFolder(Path(out))
+    folder.check_usable()
+
+    # Unless a size is given, the images take that of the model which they are to train.
+    channels, shape = None, None
+    if not isinstance(entry, str):
+        *shape, channels = entry.image_shape
+    elif stored := folder.stored_plan():
+        shape = stored.image_shape
+    elif from_model:
+        shape = describe_model(from_model)["image_shape"]
+    if size is None and shape:
+        size = f"{shape[1]}x{shape[0]}"
+    dataset = load_data(data or recipe.get("data", []), size, split, channels)
+
+    from zoo.runs.session import Session
+
+    return Session(entry, dataset, folder, asked, from_model).run(budget, tensorboard)

@@ -9,6 +9,9 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 with silenced():
     import keras
 
-    keras.ops.zeros(())  # devices are probed, aloud, on first use
+    if keras.config.backend() == "tensorflow":
+        import tensorflow as tf
+
+        tf.config.list_physical_devices()  # the first look for a GPU is loud too
 
 __all__ = ["keras"]

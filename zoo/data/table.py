@@ -124,7 +124,7 @@ def _csv_rows(path: Path, text: str) -> Iterator[Row]:
                     f"a value that holds {separator!r}."
                 )
             row = _row(path, line, list(zip(header, cells, strict=False)))
-            if any("\n" in value for value in row[1:]):  # type: ignore[operator]
+            if any("\n" in value for value in row[1:]):
                 raise InputError(f"{path}, line {line}: a quote before this line is not closed.")
             if _column(row.file_name) != "file_name":  # a repeated header is no row
                 yield row

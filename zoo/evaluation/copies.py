@@ -12,7 +12,7 @@ COPY_RATIO = 0.5
 
 
 class Nearest(NamedTuple):
-    index: np.ndarray  # of each sample's nearest training image
+    indices: np.ndarray  # of each sample's nearest training image
     ratio: np.ndarray  # their distance, over that from the training image to its nearest other
 
     @property

@@ -62,11 +62,11 @@ def full_report(model: Sampler, scorer: "Scorer", nearest: Path | None = None) -
     samples = model.generate(some, seed=1)
     found = copies.nearest_training_images(samples, data)
     closest = np.argsort(found.ratio, kind="stable")
-    closest = closest[np.sort(np.unique(found.index[closest], return_index=True)[1])][:12]
+    closest = closest[np.sort(np.unique(found.indices[closest], return_index=True)[1])][:12]
     report["copies"] = float(found.is_copy.mean())
-    report["copied_images"] = [data.name_of(found.index[i]) for i in closest if found.is_copy[i]]
+    report["copied_images"] = [data.name_of(found.indices[i]) for i in closest if found.is_copy[i]]
     if nearest:
-        pairs = np.concatenate([samples[closest], data.images(found.index[closest])])
+        pairs = np.concatenate([samples[closest], data.images(found.indices[closest])])
         save_sheet(pairs, nearest, columns=len(closest))
     return report | {"warnings": _warnings(report, len(real.labels))}
 

@@ -95,7 +95,9 @@ def _export_on_tensorflow(model: Any, out: Path, format: str) -> dict[str, Any]:
         model.save(saved := Path(work) / "model.keras")
         command = [sys.executable, "-m", "zoo", "export", saved, "--format", format, "--out", out]
         environment = os.environ | {"KERAS_BACKEND": "tensorflow"}
-        result = subprocess.run(command, env=environment, capture_output=True, text=True)
+        result = subprocess.run(
+            list(map(str, command)), env=environment, capture_output=True, text=True
+        )
     if result.returncode:
         reason = result.stderr.strip().rpartition("\n")[2].removeprefix("Error: ")
         raise InputError(f"Exporting on TensorFlow failed: {reason}")

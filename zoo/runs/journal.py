@@ -21,11 +21,12 @@ from zoo.training.gan import GAN
 from zoo.training.watch import all_finite, state_variables
 
 LOG_STEPS = 50
+EARLY_SCORES, SCORE_STEPS = (250, 500, 1000), 2000
 
 
 def is_scoring_step(step: int) -> bool:
     """By step and not by the clock, so that a broken run finds the same best checkpoint."""
-    return step in (250, 500, 1000) or step % 2000 == 0
+    return step in EARLY_SCORES or step % SCORE_STEPS == 0
 
 
 def rank(scores: dict[str, Any]) -> float:

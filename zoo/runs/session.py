@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import os
 import platform
+import random
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ class Session:
         self.data, self.folder = data, folder
         given = None if isinstance(entry, str) else entry
         kind = registry.entry_class(entry) if isinstance(entry, str) else type(entry)
-        self.devices = backend.Devices(given)  # first: workers must connect before any other op
+        self.devices = backend.Devices(given)
         stored = folder.stored_plan()
         name = registry.entry_name(kind)
         self.parent: Any = None
@@ -99,8 +100,13 @@ class Session:
 
     def _build(self, kind: type[ClassGAN]) -> ClassGAN:
         own = {k: v for k, v in self.plan.settings.items() if k not in names(RunSettings)}
-        keras.utils.set_random_seed(own["seed"])
-        return kind(class_names=self.plan.class_names, image_shape=self.plan.image_shape, **own)
+        # Keras' initialisers take their seeds from `random`. The caller's stream is put back.
+        before = random.getstate()
+        random.seed(own["seed"])
+        try:
+            return kind(class_names=self.plan.class_names, image_shape=self.plan.image_shape, **own)
+        finally:
+            random.setstate(before)
 
     def run(self, budget: Budget, tensorboard: bool) -> ClassGAN:
         model, folder, settings = self.model, self.folder, self.plan.settings

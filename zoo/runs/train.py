@@ -1,5 +1,6 @@
 """`zoo.train`. Input is checked before a framework is loaded, and before anything is written."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -64,6 +65,9 @@ def train(
     folder = RunFolder(Path(out))
     folder.check_usable()
 
+    if isinstance(entry, str) and os.environ.get("TF_CONFIG"):
+        _backend().Devices()  # workers must meet before TensorFlow Datasets runs its first op
+
     # Unless a size is given, the images take that of the model which they are to train.
     channels, shape = None, None
     if not isinstance(entry, str):
@@ -78,4 +82,11 @@ def train(
 
     from zoo.runs.session import Session
 
-    return Session(entry, dataset, folder, asked, from_model).run(budget, tensorboard)
+    with _backend().alone():
+        return Session(entry, dataset, folder, asked, from_model).run(budget, tensorboard)
+
+
+def _backend() -> Any:
+    from zoo.training.backend import backend
+
+    return backend

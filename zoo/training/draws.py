@@ -38,6 +38,14 @@ def uniform(seed: int, step: Tensor, purpose: str, rows: Tensor, columns: int) -
     return ops.reshape(fractions, (rows, columns))
 
 
+def reseed_layers(seed: int, step: Tensor, variables: list[Any]) -> None:
+    """Tie the state of layers such as dropout to the step as well."""
+    states = [variable for variable in variables if variable.name == "seed_generator_state"]
+    for index, state in enumerate(states):
+        key = zlib.crc32(f"{seed} layer {index}".encode()) >> 1
+        state.assign(ops.stack([ops.cast(x, state.dtype) for x in (key, 16 * step)]))
+
+
 def normal(seed: int, step: Tensor, purpose: str, rows: Tensor, columns: int) -> Tensor:
     """Standard normal numbers, by the Box-Muller transform."""
     radius, angle = ops.split(uniform(seed, step, purpose, rows, 2 * columns), 2, axis=1)

@@ -78,6 +78,8 @@ class GAN(keras.Model, Sampler):
     def make_fakes(self, **conditions: Tensor) -> Fakes:
         """G(z, y), augmented. One forward pass serves both networks' updates."""
         rows = ops.shape(next(iter(conditions.values())))[0]
+        variables = [*self.generator.variables, *self.discriminator.variables]
+        draws.reseed_layers(self.settings.seed, self.step, variables)
         noise = draws.normal(self.settings.seed, self.step, "noise", rows, self.noise_dim)
 
         def forward() -> tuple[Tensor, None]:
@@ -116,14 +118,14 @@ class GAN(keras.Model, Sampler):
             self.optimizer.of.discriminator,
         )
         terms, gradients = _differentiate(loss_terms, optimizer, real, variables)
-        optimizer.apply(gradients, variables)
+        backend.apply(optimizer, gradients, variables)
         return terms
 
     def update_generator(self, loss_terms: Callable[[Tensor], Losses], fakes: Fakes) -> Losses:
         """The same for the generator, whose terms depend on the fake images. It ends the step."""
         optimizer = self.optimizer.of.generator
         terms, (gradient,) = _differentiate(loss_terms, optimizer, fakes.images, [], fakes.images)
-        optimizer.apply(fakes.pull_back(gradient), self.generator.trainable_variables)
+        backend.apply(optimizer, fakes.pull_back(gradient), self.generator.trainable_variables)
         half_life = self.settings.ema * ops.cast(self.step + 1, "float32")
         averaging.update_average(self.ema_generator, self.generator, half_life)
         self.step.assign(self.step + 1)

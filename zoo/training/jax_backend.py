@@ -1,7 +1,8 @@
 """Gradients and compilation on JAX, where variables change only inside a `StatelessScope`."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import jax
@@ -52,6 +53,14 @@ def vjp(
     return output, extra, lambda gradient: list(pull_back(gradient))
 
 
+def apply(optimizer: keras.Optimizer, gradients: list[Tensor], variables: list[Any]) -> None:
+    """A loss-scale optimizer branches, which it can do here only in its stateless form."""
+    state = [variable.value for variable in optimizer.variables]
+    values, state = optimizer.stateless_apply(state, gradients, [v.value for v in variables])
+    for variable, value in zip([*variables, *optimizer.variables], [*values, *state], strict=True):
+        variable.assign(value)
+
+
 def native_train_step(model: keras.Model) -> Callable[..., Any]:
     """The model's `train_step` in the form that this backend's `fit` calls."""
     train_step = model.train_step
@@ -85,6 +94,19 @@ def compiled_inference(network: keras.Model) -> Callable[[Any], Any]:
         [variable.value for variable in network.non_trainable_variables],
         inputs,
     )
+
+
+@contextlib.contextmanager
+def alone() -> Iterator[None]:
+    """Keep Keras from importing TensorFlow, as it does on each save just to ask about types."""
+    from keras.src.utils.module_utils import tensorflow as lazy
+
+    before = lazy._available
+    lazy._available = "tensorflow" in sys.modules and before
+    try:
+        yield
+    finally:
+        lazy._available = before
 
 
 def sum_over_replicas(value: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 Tensor = Any
@@ -14,6 +15,9 @@ def call_network(network: keras.Model, inputs: dict[str, Tensor], training: bool
 
     Outputs come back as float32: one tensor, or a list of them.
     """
+    inputs = {
+        k: ops.convert_to_tensor(x) if isinstance(x, np.ndarray) else x for k, x in inputs.items()
+    }
     declared = network.input if isinstance(network, keras.Function) else None
     arguments: Any
     if isinstance(declared, dict):

@@ -13,6 +13,7 @@ import tensorflow as tf
 from zoo.terminal import silenced
 
 Tensor = Any
+alone = contextlib.nullcontext  # Keras imports no other backend here
 
 
 def vjp(
@@ -31,6 +32,10 @@ def vjp(
         return list(tape.gradient(output, sources, gradient, unconnected_gradients="zero"))
 
     return output, extra, pull_back
+
+
+def apply(optimizer: keras.Optimizer, gradients: list[Tensor], variables: list[Any]) -> None:
+    optimizer.apply(gradients, variables)
 
 
 def native_train_step(model: keras.Model) -> Callable[..., Any]:
@@ -63,6 +68,13 @@ def place_in_batch(rows: Tensor) -> tuple[Tensor, Tensor]:
     return tf.cast(start, "int32"), tf.cast(tf.reduce_sum(sizes), "int32")
 
 
+@functools.cache
+def _workers() -> tf.distribute.Strategy:
+    """A process can join its cluster only once, and only before it runs any op."""
+    with silenced():
+        return tf.distribute.MultiWorkerMirroredStrategy()
+
+
 class Devices:
     """The replicas that a run trains on.
 
@@ -75,8 +87,7 @@ class Devices:
         elif tf.distribute.has_strategy():
             self.strategy = tf.distribute.get_strategy()
         elif os.environ.get("TF_CONFIG"):
-            with silenced():
-                self.strategy = tf.distribute.MultiWorkerMirroredStrategy()
+            self.strategy = _workers()
         elif len(tf.config.list_logical_devices("GPU")) > 1:
             self.strategy = tf.distribute.MirroredStrategy()
         else:

@@ -1,0 +1,52 @@
+"""Rebuilds what is made from the presets' weights: TFLite files, cards, exports/ and the gallery.
+
+    python scripts/update_presets.py
+    python scripts/update_presets.py runs/projection-mnist
+
+Given a recipe's run folder, named after its preset, it first takes that run's best checkpoint as
+the preset's weights, and scores them again as they are stored, in float16.
+"""
+
+import shutil
+from pathlib import Path
+
+import click
+
+import zoo
+from zoo import pictures, presets
+from zoo.runs.folder import RunFolder
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def adopt(run: Path) -> None:
+    settings, plan = presets.settings(run.name), RunFolder(run).stored_plan()
+    model, folder = zoo.load(run), presets.folder(run.name)
+    followed = plan and (plan.entry, plan.asked) == (settings["entry"], settings["settings"])
+    if not followed or model.record.data["name"] != settings["data"]:
+        raise click.ClickException(f"{run} was not trained with the settings of {run.name}.")
+    presets.save_preset(model, folder)
+    model = zoo.load(run.name)
+    report = zoo.evaluate(model, settings["data"])
+    model.record.scores = {name: report[name] for name in model.record.scores}
+    presets.save_preset(model, folder)
+
+
+@click.command(help=__doc__)
+@click.argument("runs", nargs=-1, type=Path)
+def main(runs: tuple[Path, ...]) -> None:
+    for run in runs:
+        adopt(run)
+    for name in [run.name for run in runs] or zoo.list_presets():
+        folder, copy = presets.folder(name), ROOT / "exports" / name
+        zoo.load(name).export(folder, format="tflite")
+        copy.mkdir(parents=True, exist_ok=True)
+        for file in ("model.tflite", "card.json"):
+            shutil.copyfile(folder / file, copy / file)
+        grid = pictures.grid(zoo.load(name, runtime="tflite"), seed=0)
+        pictures.save_png(grid, ROOT / "docs" / "gallery" / f"{name}.png")
+        click.echo(f"Updated {name}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from zoo import cli
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared" / "data"
+NAMES = ["left", "middle", "right"]
+SMALL = ["--set", "width=4", "--set", "batch_size=16", "--set", "augment=none"]
+
+settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
+settings.load_profile("quick")
+needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the public sample data")
+
+
+def bars(count=300, seed=0):
+    """A made-up set: the class is where a bar stands; its length and brightness vary."""
+    source = np.random.RandomState(seed)
+    labels = np.arange(count) % 3
+    images = np.zeros((count, 16, 16, 1), np.uint8)
+    for image, label in zip(images, labels, strict=True):
+        top, bottom = source.randint(0, 7), source.randint(10, 17)
+        image[top:bottom, 1 + 5 * label : 5 + 5 * label] = source.randint(140, 256)
+    return images, labels
+
+
+def bar_position(images):
+    return images[:, :, 1:, 0].reshape(len(images), 16, 3, 5).sum((1, 3), dtype=int).argmax(1)
+
+
+def python(*arguments, env=None, check=True, **options):
+    """Run a new interpreter."""
+    result = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        env=os.environ | (env or {}),
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=600,
+        **options,
+    )
+    assert not check or result.returncode == 0, result.stderr[-3000:]
+    return result
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["ZOO_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def bars_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("data") / "bars.npz"
+    images, labels = bars()
+    np.savez(path, images=images, labels=labels, class_names=NAMES)
+    return path
+
+
+@pytest.fixture
+def command(capfd, monkeypatch):
+    """Run `zoo` in this process; return its exit status, standard output and standard error."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["zoo", *map(str, arguments)])
+        capfd.readouterr()
+        try:
+            cli.main()
+        except SystemExit as stop:
+            return (stop.code, *capfd.readouterr())
+        return (0, *capfd.readouterr())
+
+    return run

@@ -1,0 +1,85 @@
+"""The checks on an export can fail, and a failure costs nothing."""
+
+import json
+import shutil
+
+import keras
+import pytest
+from conftest import ROOT, contents
+
+import zoo
+from zoo.export import gpu_delegate, writers
+
+
+@pytest.fixture
+def earlier(tmp_path):
+    folder = shutil.copytree(ROOT / "exports" / "cgan-mnist", tmp_path / "export")
+    (folder / "notes.txt").write_text("mine")
+    return folder
+
+
+def test_a_file_that_differs_from_keras_is_not_handed_over(earlier, monkeypatch):
+    def write_wrongly(generator, path):
+        generator.set_weights([1.1 * weight for weight in generator.get_weights()])
+        writers.write_tflite(generator, path)
+
+    monkeypatch.setitem(writers.WRITERS, "tflite", write_wrongly)
+    before = contents(earlier)
+    with pytest.raises(zoo.InputError, match="differs from Keras by"):
+        zoo.load("cgan-mnist").export(earlier)
+    assert contents(earlier) == before
+
+
+def test_a_generator_that_draws_random_numbers_is_refused(tmp_path):
+    noise, label = keras.Input((256,)), keras.Input((1,), dtype="int32")
+
+    class AlwaysNoisy(keras.Layer):
+        def call(self, x):
+            return x + keras.random.normal(keras.ops.shape(x), seed=None)
+
+    x = AlwaysNoisy()(keras.layers.Dense(256)(noise) + keras.ops.cast(label, "float32"))
+    generator = keras.Model([noise, label], keras.layers.Reshape((16, 16, 1))(x))
+    with pytest.raises(zoo.InputError, match="random|cannot be written"):
+        zoo.ProjectionGAN(2, generator=generator, width=2).export(tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_card_lists_only_files_of_the_same_generator(earlier):
+    assert zoo.load("cgan-mnist").export(earlier, "onnx")["files"].keys() == {"tflite", "onnx"}
+    assert zoo.load("acgan-mnist").export(earlier, "savedmodel")["files"].keys() == {"savedmodel"}
+    assert (earlier / "notes.txt").read_text() == "mine"
+    with pytest.raises(zoo.InputError, match="no file for the runtime tflite"):
+        zoo.load(earlier, "tflite")
+
+
+def test_someone_elses_card_is_not_overwritten(tmp_path):
+    (tmp_path / "card.json").write_text("{}")
+    with pytest.raises(zoo.InputError, match="not one of the zoo's cards"):
+        zoo.load("cgan-mnist").export(tmp_path)
+    assert list(contents(tmp_path).values()) == [b"{}"]
+
+
+def test_a_newer_card_or_another_file_is_refused(earlier):
+    shutil.copy(ROOT / "exports" / "acgan-mnist" / "model.tflite", earlier)
+    with pytest.raises(zoo.InputError, match="not the file that its card describes"):
+        zoo.load(earlier)
+    card = json.loads((earlier / "card.json").read_bytes())
+    (earlier / "card.json").write_text(json.dumps(card | {"format_version": 2}))
+    with pytest.raises(zoo.InputError, match="format version 2"):
+        zoo.load(earlier)
+
+
+def test_what_the_gpu_delegate_refuses_is_found(tmp_path):
+    import tensorflow as tf
+
+    x = keras.Input((4, 4, 2), name="noise")
+    up = keras.layers.Conv2DTranspose(2, 4, 2, "same", activation="relu", bias_initializer="ones")
+    writers.write_savedmodel(keras.Model({"noise": x}, {"image": up(x)}), tmp_path, batch_size=None)
+    found = gpu_delegate.refusals(tf.lite.TFLiteConverter.from_saved_model(str(tmp_path)).convert())
+    assert {"SHAPE", "TRANSPOSE_CONV version 4", "TRANSPOSE_CONV on a dynamic shape"} <= set(found)
+
+
+def test_a_newer_model_format_is_refused():
+    config = zoo.ProjectionGAN(2, width=2).get_config()
+    with pytest.raises(zoo.InputError, match="format version 2"):
+        zoo.ProjectionGAN.from_config(config | {"format_version": 2})

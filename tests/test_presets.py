@@ -1,0 +1,124 @@
+"""The shipped models, and `generate`."""
+
+import functools
+import json
+
+import numpy as np
+import pytest
+from conftest import ROOT, python
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+import zoo
+from zoo import pictures, presets, sampling
+from zoo.export import gpu_delegate
+from zoo.export.card import make_card
+
+load = functools.cache(zoo.load)
+
+
+def test_the_presets():
+    wanted = ["acgan-mnist", "cgan-mnist", "projection-fashion", "projection-mnist"]
+    assert zoo.list_presets() == wanted
+
+
+@pytest.mark.parametrize("name", zoo.list_presets())
+def test_shipped_files_match_the_weights(name):
+    model, lite, folder = load(name), load(name, "tflite"), presets.folder(name)
+    labels = np.arange(300) % 10
+    assert (
+        np.abs(model.generate(labels, seed=5) - lite.generate(labels, seed=5).astype(int)).max()
+        <= 1
+    )
+    assert make_card(model).items() <= lite.card.items()
+    assert lite.card["data"].keys() == {"name", "split", "credit", "terms"}
+    assert presets.settings(name)["settings"]["width"] == model.settings.width
+    for file in ("model.tflite", "card.json"):
+        assert (folder / file).read_bytes() == (ROOT / "exports" / name / file).read_bytes()
+    assert gpu_delegate.refusals((folder / "model.tflite").read_bytes()) == []
+    gallery = np.asarray(Image.open(ROOT / "docs" / "gallery" / f"{name}.png"))
+    assert np.abs(gallery - pictures.grid(lite)[..., 0].astype(int)).max() <= 1
+
+
+def test_tflite_and_the_list_import_no_framework():
+    code = """
+import sys, zoo
+zoo.list_presets()
+assert "numpy" not in sys.modules
+print(zoo.load("projection-fashion", runtime="tflite").generate(["sneaker"]).shape)
+assert not {"tensorflow", "keras", "jax"} & sys.modules.keys()
+"""
+    result = python("-c", code)
+    assert (result.stdout, result.stderr) == ("(1, 28, 28, 1)\n", "")
+
+
+def test_tensorflow_starts_quietly():
+    result = python("-c", "import zoo; zoo.load('cgan-mnist').generate([1])")
+    assert (result.stdout, result.stderr) == ("", "")
+
+
+@given(
+    st.lists(st.integers(0, 9), min_size=1, max_size=9),
+    st.integers(0, 2**32 - 1),
+    st.integers(1, 4),
+)
+def test_an_image_depends_only_on_seed_position_and_condition(labels, seed, at_once):
+    model = load("projection-mnist", "tflite")
+    whole = model.generate(labels, seed=seed)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sampling, "PIXELS_AT_ONCE", at_once * 28 * 28)
+        others = model.generate([0] * (len(labels) - 1) + labels[-1:] + [3], seed=seed)
+    np.testing.assert_array_equal(others[-2], whole[-1])
+    noise = np.random.RandomState(seed).randn(len(labels), 64)
+    np.testing.assert_array_equal(model.generate(labels, noise=noise), whole)
+
+
+def test_names_indices_and_no_seed():
+    model = load("projection-fashion", "tflite")
+    wanted = model.generate(np.array([7], np.uint8), seed=0)
+    for same in (["Sneaker"], [" SNEAKER"], "sneaker", 7, ["7"]):
+        np.testing.assert_array_equal(model.generate(same, seed=0), wanted)
+    assert not np.array_equal(model.generate([7]), model.generate([7]))
+    assert model.generate([]).shape == (0, 28, 28, 1)
+
+
+@pytest.mark.parametrize("runtime", ["keras", "tflite"])
+@pytest.mark.parametrize(
+    ("conditions", "options", "message"),
+    [
+        ([-1], {}, "Label -1 is out of range. Choose from 0 to 9"),
+        ([10], {}, "Label 10 is out of range"),
+        (["boot"], {}, "Unknown class 'boot'.*Ankle boot"),
+        ([1.5], {}, "not the float"),
+        ([True], {}, "not the bool"),
+        (np.eye(10, dtype=int), {}, "not the list"),
+        ([1], {"noise": np.zeros((1, 3))}, r"shape \(1, 64\)"),
+        ([1], {"noise": np.zeros((1, 64), int)}, "floats"),
+        ([1], {"noise": np.full((1, 64), np.nan)}, "finite"),
+        ([1], {"noise": np.zeros((1, 64)), "seed": 0}, "not both"),
+        ([1], {"seed": -1}, "from 0 to"),
+    ],
+)
+def test_bad_requests_are_named(runtime, conditions, options, message):
+    with pytest.raises(zoo.InputError, match=message):
+        load("projection-fashion", runtime).generate(conditions, **options)
+
+
+def test_in_a_grid_a_row_shares_its_noise_and_a_column_its_label():
+    model = load("projection-mnist", "tflite")
+    noise = np.random.RandomState(4).randn(8, 64)
+    tile = pictures.grid(model, seed=4)[2 * 30 :, 7 * 30 :][:28, :28]
+    np.testing.assert_array_equal(tile, model.generate([7], noise=noise[2:3])[0])
+
+
+def test_an_app_needs_only_litert_and_the_card():
+    from ai_edge_litert.interpreter import Interpreter
+
+    folder = ROOT / "exports" / "projection-mnist"
+    inputs = json.loads((folder / "card.json").read_bytes())["inputs"]
+    values = {"noise": np.random.RandomState(0).randn(*inputs["noise"]["shape"]), "label": [7]}
+    run = Interpreter(str(folder / "model.tflite")).get_signature_runner()
+    image = run(**{name: np.array(values[name], spec["dtype"]) for name, spec in inputs.items()})
+    wanted = load("projection-mnist").generate([7], seed=0)
+    assert np.abs(np.round((image["image"] + 1) * 127.5) - wanted).max() <= 1

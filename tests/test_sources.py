@@ -93,6 +93,8 @@ def photos(tmp_path):
         "My flowers, 2026\n\n" + CLEAN,
         "sep=;\n" + CLEAN.replace(",", ";"),
         CLEAN + CLEAN,
+        CLEAN.replace("é.png,rose", "é.png,ｒｏｓｅ\u200b"),
+        CLEAN + "x.png,#N/A\ny.png,NaN\nz\0.png,rose\n",
     ],
 )
 def test_a_table_as_people_save_it(photos, text):
@@ -132,6 +134,13 @@ def test_an_ambiguous_table_is_refused(photos, content, message):
     (photos / "metadata.csv").write_bytes(content)
     with pytest.raises(InputError, match=message):
         load_data(photos)
+
+
+def test_numbers_as_a_spreadsheet_writes_them(photos):
+    text = "file_name;label\na.png;1\xa0000\nsub/b.png;2,0\né.png;1.000E+03\n"
+    (photos / "metadata.csv").write_bytes(text.encode())
+    data = load_data(photos)
+    assert data.class_names == ["2", "1000"] and data.labels.tolist() == [1, 0, 1]
 
 
 def test_jsonl_with_names_splits_and_gaps(photos, capsys):

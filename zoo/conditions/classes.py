@@ -14,7 +14,8 @@ from zoo.limits import check_class_count
 
 def fold(name: str) -> str:
     """The form in which two spellings of a name are equal."""
-    return unicodedata.normalize("NFC", name).strip().casefold()
+    spaced = " ".join(unicodedata.normalize("NFKC", name).split())
+    return "".join(filter(str.isprintable, spaced)).strip().casefold()
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from zoo.limits import check_file_count
 
 NAMES = ("metadata.csv", "metadata.jsonl")
 SEPARATORS = ",;\t|"
+NO_VALUE = re.compile(r"NaN|nan|N/A|n/a|NULL|#N/A|#[A-Z/0]+[!?]")  # what tools write into a gap
 COLUMNS = {
     "filename": "file_name",
     "label": "label",
@@ -80,8 +81,13 @@ def classes_of(path: Path, rows: list[Row]) -> tuple[list[str], list[int]]:
 
 
 def _key(label: str) -> tuple[bool, Any]:
-    whole_number = re.fullmatch(r"([+-]?\d{1,18})([.,]0{1,2})?", label)
-    return (False, int(whole_number[1])) if whole_number else (True, fold(label))
+    """Whether the label is text, and its value. A spreadsheet may write 3 as 3,0 or 3.0E+00."""
+    text = fold(label)
+    if re.fullmatch(r"[+-]?\d{1,15}( \d{3})*([.,]0{1,2}|([.,]\d+)?e\+\d\d)?", text):
+        value = float(text.replace(" ", "").replace(",", "."))
+        if value.is_integer():
+            return False, int(value)
+    return True, text
 
 
 def _column(heading: str) -> str | None:
@@ -96,6 +102,8 @@ def _row(path: Path, line: int, cells: list[tuple[str, Any]]) -> Row:
         if isinstance(value, list | dict):
             raise InputError(f"{path}, line {line}: {heading} must be one value, not {value}.")
         text = str(value).strip()
+        if NO_VALUE.fullmatch(text):
+            continue
         if values.setdefault(column, text) != text:
             raise InputError(f"{path}, line {line}: two columns give the {column}. Keep one.")
     return Row(line, **values)

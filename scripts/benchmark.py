@@ -72,7 +72,7 @@ def show(job: str, cost: float | Cost, baseline: float = 0, of: str = "") -> Non
 def generate(work: Path, data: str) -> None:
     cold = min(process_cost("-c", "import keras") for _ in range(3))
     show("import keras", cold)
-    for job, words in {
+    jobs: dict[str, list[object]] = {
         "zoo list": ["list"],
         "zoo generate, one digit": ["generate", PRESET, 7, "--out", work / "one.png"],
         "zoo generate, 10,000 digits": [
@@ -84,7 +84,8 @@ def generate(work: Path, data: str) -> None:
             work / "x.npz",
         ],
         "zoo export to TFLite": ["export", PRESET, "--out", work / "export"],
-    }.items():
+    }
+    for job, words in jobs.items():
         show(job, min(process_cost("-m", "zoo", *words) for _ in range(3)), cold.seconds, "that")
 
     model, many = zoo.load(PRESET), np.arange(10_000) % 10

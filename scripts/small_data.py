@@ -40,8 +40,9 @@ def main(data: str, parents: tuple[str, ...], policies: tuple[str, ...], minutes
                 nearest = nearest_training_images(model.generate(labels, seed=0), load_data(part))
                 click.echo(
                     f"from {parent}, augment {policy}: best at step {model.record.steps}, "
-                    f"distance {report['frechet_distance']:.2f}, coverage {report['coverage']:.3f}, "
-                    f"accuracy {report['accuracy']:.3f}, copies {nearest.is_copy.mean():.0%}"
+                    f"distance {report['frechet_distance']:.2f}, "
+                    f"coverage {report['coverage']:.3f}, accuracy {report['accuracy']:.3f}, "
+                    f"copies {nearest.is_copy.mean():.0%}"
                 )
 
 

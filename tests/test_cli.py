@@ -120,6 +120,9 @@ def damaged(tmp_path_factory, bars_file):
         ("train cgan --preset mnist --out x", "Choose from: acgan-mnist"),
         ("train cgan --preset acgan-mnist --out x", "belongs to the entry acgan"),
         ("train cgan --epochs 3", "--minutes, --steps"),
+        ("preview cgan --data bars.npz --size 20 --out bars.npz", "would change the data"),
+        ("preview cgan --data export --out export/preview", "would change the data"),
+        ("train cgan --data export --out export", "the data's folder"),
         ("paint", "list, generate"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Replicas, workers, mixed precision and JAX. A process takes one strategy, so these start new ones."""
+"""Replicas, workers, mixed precision and JAX. A process takes only one strategy."""
 
 import json
 import os

@@ -66,7 +66,14 @@ def test_coverage_by_hand():
     real = np.array([[0.0], [1], [3], [10], [11]])
     radii = metrics.neighbourhoods(real, k=1)
     assert radii.tolist() == [1, 1, 2, 1, 1]
-    assert metrics.covered(real, radii, np.array([[1.5]])).tolist() == [0, 1, 1, 0, 0]
+    assert metrics.covered(real, radii, np.full((5, 1), 1.5)).tolist() == [0, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("fakes", [200, 1000, 5000])
+def test_coverage_does_not_depend_on_the_number_of_fakes(fakes):
+    real, fake = np.split(np.random.RandomState(0).randn(1000 + fakes, 8), [1000])
+    covered = metrics.covered(real, metrics.neighbourhoods(real), fake)
+    assert covered.mean() == pytest.approx(1 - 0.5**5, abs=0.025)
 
 
 def test_a_perfect_generator_scores_well_and_the_classifier_is_cached(real, monkeypatch):
@@ -110,6 +117,14 @@ def test_twenty_uneven_images_give_finite_scores_and_a_caution(tmp_path):
     assert [c["real_images"] for c in report["classes"]] == [16, 3, 1]
     assert all(np.isfinite(c["frechet_distance"]) and c["collapsed"] for c in report["classes"])
     assert "only 20 real images" in describe(report)
+
+
+def test_numbered_classes_are_matched_by_name_where_they_can_be():
+    digits = ClassCondition(("0", "1", "2"))
+    assert digits.match(["2", "0", "1"]).tolist() == [2, 0, 1]
+    assert digits.match(NAMES).tolist() == [0, 1, 2]
+    with pytest.raises(zoo.InputError, match="not the model's"):
+        digits.match(["1", "2", "3"])
 
 
 def test_other_classes_are_refused(real):

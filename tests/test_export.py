@@ -8,7 +8,7 @@ import pytest
 from conftest import ROOT, contents
 
 import zoo
-from zoo.export import gpu_delegate, writers
+from zoo.export import gpu_delegate, runners, writers
 
 
 @pytest.fixture
@@ -83,3 +83,22 @@ def test_a_newer_model_format_is_refused():
     config = zoo.ProjectionGAN(2, width=2).get_config()
     with pytest.raises(zoo.InputError, match="format version 2"):
         zoo.ProjectionGAN.from_config(config | {"format_version": 2})
+
+
+@pytest.mark.parametrize("op", ["WriteFile", "SaveV2"])
+def test_a_savedmodel_that_writes_files_is_not_run(tmp_path, op):
+    import tensorflow as tf
+
+    @tf.function(input_signature=[tf.TensorSpec([1])])
+    def serve(noise):
+        if op == "WriteFile":
+            tf.io.write_file(str(tmp_path / "mark"), "")
+        else:
+            tf.raw_ops.SaveV2(
+                prefix="mark", tensor_names=["x"], shape_and_slices=[""], tensors=[noise]
+            )
+        return {"image": noise}
+
+    tf.saved_model.save(tf.Module(), str(tmp_path), signatures=serve)
+    with pytest.raises(zoo.InputError, match=f"more than compute.*{op}"):
+        runners.savedmodel_runner(tmp_path)

@@ -57,6 +57,7 @@ def test_datasets_callbacks_and_history(tmp_path):
     history = gan.fit(data, callbacks=callbacks, verbose=0, shuffle=False).history
     assert history["d_loss"] == pytest.approx([np.mean([logs["d_loss"] for logs in steps])])
     saved = keras.models.load_model(tmp_path / "model.keras")
+    assert (saved.record.steps, saved.record.images_seen) == (3, 40)
     assert isinstance(saved.optimizer.of.generator, keras.optimizers.RMSprop)
     np.testing.assert_array_equal(saved.generate([0, 1], seed=0), gan.generate([0, 1], seed=0))
 
@@ -208,7 +209,7 @@ def test_one_optimizer_for_both_networks_is_refused():
 def test_loading_runs_no_code_from_the_file(tmp_path):
     marker = tmp_path / "ran"
 
-    layer = layers.Lambda(lambda x, path=str(marker): (open(path, "w").close(), x)[1])  # noqa: SIM115
+    layer = layers.Lambda(lambda x, path=str(marker): (open(path, "w").close(), x)[1])
     zoo.ProjectionGAN(3, generator=own_generator(layer), width=4).save(tmp_path / "code.keras")
     marker.unlink()
     with pytest.raises(zoo.InputError, match="holds code"):

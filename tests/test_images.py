@@ -15,7 +15,7 @@ RAMP = np.tile(np.linspace(0, 1, 32), (32, 1))
 
 
 def read(path, shape=(32, 32, 3)):
-    return images.decode(path, shape).astype(int)
+    return images.decode(path, shape).pixels.astype(int)
 
 
 @pytest.mark.parametrize(
@@ -113,3 +113,20 @@ def test_all_eight_orientations_come_out_upright():
     )
     assert len(others) == 7
     assert max(np.abs(other - first).mean() for other in others) < 3
+
+
+def test_a_bad_exif_tag_does_not_cost_the_photo(tmp_path):
+    exif = Image.Exif()
+    exif[images.ORIENTATION], exif[0x010F] = 6, "a maker"
+    # The maker's text becomes the resolution, which must be a number.
+    mistyped = exif.tobytes().replace(b"\x01\x0f\x00\x02", b"\x01\x1a\x00\x02")
+    Image.fromarray(np.uint8(RAMP * 255)).save(tmp_path / "a.jpg", exif=mistyped, dpi=(72, 72))
+    assert np.abs(read(tmp_path / "a.jpg")[..., 0] - RAMP.T * 255).mean() < 2
+
+
+def test_a_mix_of_12_and_16_bits_is_named(tmp_path, capsys):
+    (tmp_path / "a").mkdir()
+    for top in (4000, 60000):
+        Image.fromarray(np.uint16(RAMP * top)).save(tmp_path / "a" / f"{top}.png")
+    load_data(tmp_path)
+    assert "brighter than the rest: a/4000.png." in capsys.readouterr().err

@@ -198,10 +198,17 @@ def test_fine_tuning_on_other_classes(unbroken, tmp_path):
     names = ["new", "right", "left", "newer"]
     np.savez(tmp_path / "x.npz", images=images, labels=2 - labels % 2, class_names=names)
     model = zoo.train(
-        "projection", tmp_path / "x.npz", tmp_path / "run", steps=1, from_model=unbroken
+        "projection",
+        tmp_path / "x.npz",
+        tmp_path / "run",
+        steps=1,
+        from_model=unbroken,
+        preset="projection-mnist",
     )
     assert model.settings.width == 4 and model.record.fine_tuned_from["data"] == {"name": "bars"}
     assert bar_position(model.generate(["left", "right"], seed=0)).tolist() == [0, 2]
+    with pytest.raises(zoo.InputError, match="width=4"):
+        fine_tuning.inherit(zoo.ProjectionGAN(3, (16, 16, 1), width=8), model)
     with pytest.raises(zoo.InputError, match="entry projection, and not to cgan"):
         zoo.train("cgan", tmp_path / "x.npz", tmp_path / "other", steps=1, from_model=unbroken)
 

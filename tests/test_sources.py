@@ -60,8 +60,13 @@ def test_numbered_folders_are_in_numeric_order(tmp_path):
     assert data.class_names == [str(n) for n in range(12)]
 
 
+def test_a_wrapping_folder_is_no_class_but_icon_and_train_are(tmp_path):
+    put(tmp_path / "unzipped" / "photos", {"icon/a.png": 1, "train/a.png": 2})
+    assert seen(load_data(tmp_path)) == [(1, "icon"), (2, "train")]
+
+
 def test_split_folders_are_not_taken_for_classes(tmp_path):
-    put(tmp_path, {"train/cat/a.png": 1, "train/dog/a.png": 2, "test/cat/a.png": 3})
+    put(tmp_path, {"train/cat/a.png": 1, "train/dog/a.png": 2, "test/cat/a.png": 3, "x/a.png": 4})
     with pytest.raises(InputError, match="--split"):
         load_data(tmp_path)
     assert seen(load_data(tmp_path, split="train")) == [(1, "cat"), (2, "dog")]
@@ -125,6 +130,7 @@ def test_any_label_survives_a_spreadsheet(tmp_path_factory, labels, separator):
         (b"file_name,captions\na.png,a rose\n", "column named label"),
         (b"file_name,label\na.png,rose, red\n", "line 2: there are more cells"),
         (b'file_name,label\na.png,"rose\nsub/b.png,tulip\n', "quote"),
+        (b'file_name,label,note\na.png,rose,"blurry\nsub/b.png,tulip,\n', "quote"),
         (b"file_name,label\na.png,rose\na.png,tulip\n", "line 3: a.png has another label"),
         (b"file_name,label\n../a.png,rose\n", "outside"),
         (b"file_name,label,class_name\na.png,1,rose\nsub/b.png,1,tulip\n", "several names"),
@@ -168,7 +174,9 @@ def test_files_are_decoded_once_until_one_changes(tmp_path, monkeypatch):
     )
     monkeypatch.setattr(images, "decode", lambda *given: decoded.append(given) or decode(*given))
     first = load_data(root)
-    assert load_data(root).fingerprint == first.fingerprint and len(decoded) == 2
+    assert (
+        load_data(root, size=20, channels=1).fingerprint == first.fingerprint and len(decoded) == 2
+    )
     assert load_data(shutil.copytree(root, tmp_path / "moved")).fingerprint == first.fingerprint
     put(root, {"a/1.png": 11})
     os.utime(root / "a/1.png", (1, 1))

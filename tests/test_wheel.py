@@ -1,6 +1,6 @@
 import zipfile
 
-from conftest import ROOT, SMALL, python
+from conftest import ROOT, python
 
 
 def test_the_wheel_generates_trains_and_exports_away_from_the_checkout(bars_file, tmp_path):
@@ -16,7 +16,7 @@ def test_the_wheel_generates_trains_and_exports_away_from_the_checkout(bars_file
 
     assert str(tmp_path) in run("-c", "import zoo; print(zoo.__file__)").stdout
     run("-m", "zoo", "grid", "projection-mnist", "--out", "digits.png")
-    words = ["--from", "cgan-mnist", "--size", 16, "--steps", 2, *SMALL]
+    words = ["--from", "cgan-mnist", "--size", 16, "--steps", 2]
     run("-m", "zoo", "train", "cgan", "--data", bars_file, "--out", "run", *words)
     run("-m", "zoo", "export", "run", "--format", "onnx", "--out", "export")
     assert (tmp_path / "digits.png").exists() and (tmp_path / "export" / "model.onnx").exists()

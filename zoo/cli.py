@@ -1,6 +1,7 @@
 """The `zoo` command. Each job imports what it needs when it runs, so the rest starts at once."""
 
 import functools
+import io
 import json
 import os
 import sys
@@ -13,7 +14,7 @@ import click
 import zoo
 from zoo import presets, registry
 from zoo.errors import InputError, TrainingDiverged, listing
-from zoo.export.card import RUNTIME_FILES
+from zoo.export.card import RUNTIME_FILES, RUNTIMES
 from zoo.files import DISK_FULL, check_writable
 from zoo.terminal import printable
 
@@ -27,7 +28,7 @@ split_option = click.option("--split", metavar="NAME", help="The part of the dat
 size_option = click.option("--size", metavar="PX|WxH", help="The images' size, 16 to 320.")
 runtime_option = click.option(
     "--runtime",
-    type=click.Choice(["keras", *RUNTIME_FILES]),
+    type=click.Choice(RUNTIMES),
     help="By default, a preset's or an export folder's own file, else Keras.",
 )
 
@@ -123,13 +124,13 @@ def generate(
     import math
 
     from zoo.limits import check_array_bytes, check_seed
-    from zoo.pictures import save_images
+    from zoo.pictures import check_images_path, save_images
 
     for word in (model, *conditions):
         if word.startswith("--"):
             raise click.NoSuchOption(word, ctx=click.get_current_context())
     check_seed(seed)
-    check_writable(out.parent)
+    check_images_path(out)
     sampler = _load(model, runtime)
     wanted = conditions or sampler.condition.examples()
     total = len(wanted) * count
@@ -176,10 +177,13 @@ def preview(
 ) -> None:
     """Show the images as the model will see them, and count each class."""
     from zoo.data import load_data
+    from zoo.data.loader import check_apart
     from zoo.data.preview import count_table, save_preview
+    from zoo.pictures import check_images_path
 
     registry.check_entry(entry)
-    check_writable(out.parent)
+    check_images_path(out)
+    check_apart(out, data)
     dataset = load_data(data, size, split)
     written = save_preview(dataset, out)
     click.echo(printable(f"{count_table(dataset)}\nWrote {written:,} of them to {out}."))
@@ -244,6 +248,8 @@ def main() -> None:
 
 
 def _run(command: click.Command, **arguments: Any) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command.main(standalone_mode=False, **arguments)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,11 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
+        for _ in range(50 if os.name == "nt" else 0):  # there, a reader blocks the move
+            with contextlib.suppress(PermissionError):
+                draft.replace(path)
+                return
+            time.sleep(0.1)
         draft.replace(path)
 
 

@@ -2,12 +2,19 @@
 
 import os
 
+from zoo.errors import InputError
 from zoo.terminal import silenced
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 with silenced():
-    import keras
+    try:
+        import keras
+    except (ImportError, ValueError) as error:
+        raise InputError(
+            f"Keras cannot load its backend ({error}). Set KERAS_BACKEND to tensorflow, or to jax "
+            "once the jax extra is installed."
+        ) from error
 
     if keras.config.backend() == "tensorflow":
         import tensorflow as tf

@@ -8,11 +8,9 @@ from typing import Any
 
 from zoo import presets
 from zoo.errors import InputError, listing, unknown
-from zoo.export.card import CARD_FILE, RUNTIME_FILES
+from zoo.export.card import CARD_FILE, RUNTIMES
 from zoo.files import PathLike
 from zoo.record import Record
-
-RUNTIMES = ("keras", *RUNTIME_FILES)
 
 
 def load(model: PathLike, runtime: str | None = None) -> Any:

@@ -19,11 +19,15 @@ GRID_ROWS, GRID_COLUMNS = 8, 24
 
 
 def check_picture_path(path: PathLike) -> Path:
-    path = Path(path)
+    path = Path(path).expanduser()
     if path.suffix.lower() != ".png":
         raise InputError(f"This picture is a PNG, so its name must end in .png, unlike {path}.")
     check_writable(path.parent)
     return path
+
+
+def check_images_path(path: Path) -> None:
+    check_writable(path.parent if path.suffix.lower() in (".png", ".npz") else path)
 
 
 def sheet(images: np.ndarray, columns: int) -> np.ndarray:
@@ -44,13 +48,13 @@ def grid(model: Sampler, seed: int = 0, rows: int = GRID_ROWS) -> np.ndarray:
     return sheet(model.generate(examples * rows, noise=noise), len(examples))
 
 
-def _image(pixels: np.ndarray) -> Image.Image:
+def to_image(pixels: np.ndarray) -> Image.Image:
     return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
 def save_png(pixels: np.ndarray, path: Path) -> None:
     with replacing(path) as draft:
-        _image(pixels).save(draft, "PNG")
+        to_image(pixels).save(draft, "PNG")
 
 
 def save_sheet(images: np.ndarray, path: Path, columns: int) -> None:
@@ -90,5 +94,5 @@ def save_images(
             for i, pixels in enumerate(pixels for batch in batches for pixels in batch):
                 name = re.sub(r"[^\w-]+", "_", class_names[labels[i]])[:40]
                 draft = scratch / f"{i:0{digits}}-{name}.png"
-                _image(pixels).save(draft, "PNG")
+                to_image(pixels).save(draft, "PNG")
                 draft.replace(path / draft.name)

@@ -1,7 +1,7 @@
 """A class as the condition."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -73,6 +73,21 @@ class ClassCondition:
         if isinstance(conditions, str) or not isinstance(conditions, Iterable):
             conditions = [conditions]
         return {"label": np.array([self.index(c) for c in conditions], np.int32)}
+
+    def match(self, names: Sequence[str]) -> np.ndarray:
+        """The label for each of a data set's classes.
+
+        By name, or by position where one side has only numbers and the other has none.
+        """
+        own, theirs = ({fold(name) for name in side} for side in (self.names, names))
+        if theirs <= own:
+            return self.encode(names)["label"]
+        numbers = {str(label) for label in range(len(self))}
+        if len(names) == len(self) and numbers in (own, theirs) and not own & theirs:
+            return np.arange(len(self), dtype=np.int32)
+        raise InputError(
+            f"The data's classes ({listing(names)}) are not the model's ({listing(self.names)})."
+        )
 
     def examples(self) -> list[str]:
         """The conditions to show when the user names none: every class."""

@@ -2,9 +2,10 @@
 
 import functools
 import os
+import re
 import unicodedata
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from zoo.conditions.classes import fold
 from zoo.data import images, table
@@ -12,10 +13,10 @@ from zoo.data.source import Item, Shape, Source, file_stamp
 from zoo.errors import InputError, listing, unknown
 from zoo.limits import check_class_count, check_file_count
 
-LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon", "$recycle.bin", "@eadir"}
+LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "@eadir"}
 LITTER |= {"system volume information", "lost+found", "__pycache__"}
 SIDECARS = (".txt", ".md", ".json", ".jsonl", ".csv", ".xml", ".xmp", ".aae", ".ini", ".db")
-SPLIT_NAMES = {"train", "training", "test", "testing", "val", "valid", "validation"}
+SPLIT_NAME = re.compile(r"(?:.*[ _-])?(?:(train)|test|val|valid|validation)(?:ing)?(?:[ _-]?set)?")
 
 
 class FolderSource(Source):
@@ -25,8 +26,9 @@ class FolderSource(Source):
         self.root, self.identity = root, f"{root.resolve()} {split}"
         self._about = {"name": _text(root.resolve().name)} | ({"split": split} if split else {})
         self.files: list[tuple[str, int]] = []  # paths below the root, with their labels
-        if not _table_in(root):
-            self.root, split = _split_folder(root, split), None
+        self.root = _unwrapped(root)
+        if not _table_in(self.root):
+            self.root, split = _unwrapped(_split_folder(self.root, split)), None
         if path := _table_in(self.root):
             self._read_table(path, split)
         else:
@@ -70,14 +72,15 @@ class FolderSource(Source):
 
     def _locate(self, file_name: str) -> str | None:
         """The file's own spelling: a table from Windows or a Mac may differ in case or accents."""
-        path = self.root.absolute() / file_name.replace("\\", "/")
-        name = PurePosixPath(Path(os.path.relpath(path, self.root)).as_posix())
-        if ".." in name.parts:
+        root = Path(os.path.abspath(self.root))
+        path = Path(os.path.normpath(root / file_name.replace("\\", "/")))
+        if not path.is_relative_to(root):
             return None
+        name = path.relative_to(root).as_posix()
         if os.path.isfile(self.root / name):
-            return str(name)
-        matches = self._spellings.get(fold(str(name)), [])
-        return matches[0] if len(matches) == 1 else str(name)
+            return name
+        matches = self._spellings.get(fold(name), [])
+        return matches[0] if len(matches) == 1 else name
 
     @functools.cached_property
     def _spellings(self) -> dict[str, list[str]]:
@@ -126,7 +129,7 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
     entries = []
     with os.scandir(folder) as found:
         for entry in found:
-            if entry.name.startswith(".") or entry.name.strip().lower() in LITTER:
+            if entry.name.startswith(".") or entry.name.lower() in LITTER:
                 continue
             if not (entry.is_dir() and os.path.exists(os.path.join(entry, "run.json"))):
                 entries.append(entry)
@@ -160,10 +163,23 @@ def _table_in(folder: Path) -> Path | None:
     return tables[0] if tables else None
 
 
+def _unwrapped(root: Path) -> Path:
+    """An archive often unpacks to one folder around the real ones. That is no class."""
+    folders = [entry for entry in _entries(root) if entry.is_dir()]
+    if len(folders) != 1 or _table_in(root) or SPLIT_NAME.fullmatch(fold(folders[0].name)):
+        return root
+    inner = Path(folders[0])
+    if inner.is_symlink() and root.resolve().is_relative_to(inner.resolve()):
+        return root
+    holds_classes = _table_in(inner) or any(entry.is_dir() for entry in _entries(inner))
+    return _unwrapped(inner) if holds_classes else root
+
+
 def _split_folder(root: Path, split: str | None) -> Path:
     """Folders named train and test are splits: taken as classes, they would train nonsense."""
     folders = {fold(entry.name): Path(entry) for entry in _entries(root) if entry.is_dir()}
-    if not (folders.keys() <= SPLIT_NAMES and folders.keys() & {"train", "training"}):
+    splits = [match for name in folders if (match := SPLIT_NAME.fullmatch(name))]
+    if not (any(match[1] for match in splits) and len(splits) >= min(2, len(folders))):
         if split is not None:
             raise InputError(f"The split {split!r} was asked for, but {root} has no splits.")
         return root

@@ -2,10 +2,11 @@
 
 import contextlib
 import io
+import struct
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pillow_heif
@@ -14,14 +15,30 @@ from PIL import Image, ImageCms, ImageOps
 from zoo.data.source import Shape
 from zoo.errors import InputError
 from zoo.limits import MAX_FILE_PIXELS
+from zoo.pictures import to_image
 
 pillow_heif.register_heif_opener()
 
 # A file's content decides among these; its extension does not.
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "HEIF")
-UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)  # what the decoders raise
+# What the decoders raise on a damaged file.
+UNREADABLE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error)
 GREY_MODES = ("1", "L", "LA", "I", "F", "I;16", "I;16B", "I;16L", "I;16N")
 ORIENTATION = 0x0112
+UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+class Decoded(NamedTuple):
+    pixels: np.ndarray
+    white: int  # the stored value that was taken for white
 
 
 @contextlib.contextmanager
@@ -55,14 +72,13 @@ def file_shape(path: Path) -> Shape | None:
     return height, width, 1 if mode in GREY_MODES else 3
 
 
-def decode(path: Path, shape: Shape) -> np.ndarray:
+def decode(path: Path, shape: Shape) -> Decoded:
     """Upright, on white where it is transparent, scaled to cover `shape` and cropped to it."""
     with Image.open(path, formats=FORMATS) as file:
         side = 2 * max(shape[:2])
         file.draft(None, (side, side))  # a JPEG decodes much faster at a fraction of its size
         raw_mode = _raw_mode(file)
-        ImageOps.exif_transpose(file, in_place=True)
-        image: Image.Image = file
+        image = _upright(file)
         if image.mode in GREY_MODES[3:]:
             image = _deep_grey(image)
         elif ";16" in raw_mode:
@@ -77,14 +93,21 @@ def decode(path: Path, shape: Shape) -> np.ndarray:
                 image = ImageCms.profileToProfile(
                     image, io.BytesIO(profile), srgb, outputMode="RGB"
                 )  # type: ignore[assignment]
-        return _fit(image, shape)
+        return Decoded(_fit(image, shape), image.info.get("white", 255))
+
+
+def _upright(file: Image.Image) -> Image.Image:
+    """Not `exif_transpose`, which also rewrites the EXIF block and fails on any bad tag in it."""
+    file.load()  # a TIFF turns itself here, and drops its tag
+    turn = UPRIGHT.get(file.getexif().get(ORIENTATION, 1))
+    return file if turn is None else file.transpose(turn)
 
 
 def fit_array(pixels: np.ndarray, shape: Shape) -> np.ndarray:
     """The same for a uint8 array of shape (height, width, channels)."""
     if pixels.shape == shape:
         return pixels
-    return _fit(Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels), shape)
+    return _fit(to_image(pixels), shape)
 
 
 def _fit(image: Image.Image, shape: Shape) -> np.ndarray:
@@ -102,18 +125,20 @@ def _raw_mode(file: Any) -> str:
     return arguments if isinstance(arguments, str) else str(arguments[0])
 
 
-def _to_8_bits(values: np.ndarray) -> np.ndarray:
+def _to_8_bits(values: np.ndarray, clear: np.ndarray) -> Image.Image:
     """A 16-bit image with no value above 4095 is a 12-bit sensor's, and is scaled as that."""
-    if values.dtype.kind == "f" and np.nanmax(values) <= 1:
-        white = 1
-    else:
-        white = 4095 if values.max() <= 4095 else 65535
-    return np.clip(np.nan_to_num(values * np.float32(255 / white)) + 0.5, 0, 255).astype(np.uint8)
+    levels = (1, 255, 4095) if values.dtype.kind == "f" else (4095,)
+    white = next((level for level in levels if np.nanmax(values) <= level), 65535)
+    pixels = np.clip(np.nan_to_num(values * np.float32(255 / white)) + 0.5, 0, 255).astype(np.uint8)
+    pixels[clear] = 255
+    image = Image.fromarray(pixels)
+    image.info["white"] = white
+    return image
 
 
 def _deep_grey(image: Image.Image) -> Image.Image:
     values = np.asarray(image)
-    return _with_clear_pixels(_to_8_bits(values), values == image.info.get("transparency"))
+    return _to_8_bits(values, values == image.info.get("transparency"))
 
 
 def _deep_colour(image: Image.Image, path: Path) -> Image.Image:
@@ -129,13 +154,10 @@ def _deep_colour(image: Image.Image, path: Path) -> Image.Image:
             t._replace(args=swapped if isinstance(t.args, str) else (swapped, *(t.args or ())[1:]))
             for t in file.tile
         ]
-        low = np.asarray(ImageOps.exif_transpose(file))
+        low = np.asarray(_upright(file))
     high = np.asarray(image)
     values = (high.astype(np.uint16) << 8 | low)[..., :3]
-    pixels = np.dstack([_to_8_bits(values), high[..., 3:]])
-    return _with_clear_pixels(pixels, np.all(values == image.info.get("transparency"), axis=-1))
-
-
-def _with_clear_pixels(pixels: np.ndarray, clear: np.ndarray) -> Image.Image:
-    pixels[clear] = 255
-    return Image.fromarray(pixels)
+    result = _to_8_bits(values, np.all(values == image.info.get("transparency"), axis=-1))
+    if image.mode == "RGBA":
+        result.putalpha(image.getchannel("A"))
+    return result

@@ -6,6 +6,8 @@ import itertools
 import json
 import os
 import re
+import shutil
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -22,7 +24,7 @@ from zoo.data.npz import NpzSource
 from zoo.data.source import Item, Shape, Source
 from zoo.data.tfds import TfdsSource
 from zoo.errors import InputError, listing
-from zoo.files import PathLike, cache_folder, replacing, write_json
+from zoo.files import SCRATCH_PREFIX, PathLike, cache_folder, replacing, write_json
 from zoo.limits import MIN_SIDE, check_image_shape
 from zoo.terminal import say
 
@@ -40,15 +42,15 @@ def load_data(
     `size` is a side or "WIDTHxHEIGHT". Without `channels`, all-grey data has 1 and any other 3.
     """
     sides = parse_size(size)
-    specs = [data] if isinstance(data, str | os.PathLike) else data
-    if not isinstance(specs, Sequence) or not specs:
-        raise InputError("Give the data as tfds:NAME, an .npz file, a folder, or a list of those.")
     with images.reading_images():
-        sources = [_open(spec, split) for spec in specs]
-        slot = _digest([CACHE_VERSION, sides, channels, *(s.identity for s in sources)])
-        state = _digest(itertools.chain.from_iterable(s.stamp() for s in sources))
-        pixels = cache_folder("data") / f"{slot}-{state}.pixels"
-        index = _cached_index(pixels) or _decode_all(sources, sides, channels, pixels)
+        sources = [_open(spec, split) for spec in as_list(data)]
+        slot = _digest([CACHE_VERSION, *(source.identity for source in sources)])
+        state = _digest(itertools.chain.from_iterable(source.stamp() for source in sources))
+        stem = cache_folder("data") / f"{slot}-{state}"
+        own = _own_shape(sources, stem.with_suffix(".json"))
+        shape = check_image_shape((*(sides or own[:2]), channels or own[2]))
+        pixels = stem.with_name(f"{stem.name}-{'x'.join(map(str, shape))}.pixels")
+        index = _cached_index(pixels) or _decode_all(sources, shape, pixels)
     for note in (*(note for source in sources for note in source.notes), *index["notes"]):
         say(note)
     return Dataset(
@@ -57,6 +59,22 @@ def load_data(
         np.array(index["labels"], np.int32),
         **{key: index[key] for key in ("class_names", "file_names", "about", "fingerprint")},
     )
+
+
+def as_list(data: Sources) -> Sequence[PathLike]:
+    specs = data if isinstance(data, list | tuple) else [data]
+    if not specs or not all(isinstance(spec, str | os.PathLike) and spec != "" for spec in specs):
+        raise InputError("Give the data as tfds:NAME, an .npz file, a folder, or a list of those.")
+    return specs  # type: ignore[return-value]
+
+
+def check_apart(out: Path, data: Sequence[PathLike]) -> None:
+    """Refuse to write where that would replace the data, or add to it."""
+    target = out.resolve()
+    for source in (Path(spec).expanduser().resolve() for spec in data):
+        is_loose_file = target.parent == source and target.suffix.lower() in (".png", ".npz")
+        if target.is_relative_to(source) and not is_loose_file:
+            raise InputError(f"Writing {out} would change the data. Choose a place outside it.")
 
 
 def parse_size(size: Size) -> tuple[int, int] | None:
@@ -72,12 +90,11 @@ def parse_size(size: Size) -> tuple[int, int] | None:
 def _open(spec: PathLike, split: str | None) -> Source:
     if isinstance(spec, str) and spec.startswith("tfds:"):
         return TfdsSource(spec.removeprefix("tfds:"), split)
-    if isinstance(spec, str | os.PathLike) and str(spec):
-        path = Path(spec).expanduser()
-        if path.is_dir():
-            return FolderSource(path, split)
-        if path.suffix.lower() == ".npz" and path.is_file():
-            return NpzSource(path, split)
+    path = Path(spec).expanduser()
+    if path.is_dir():
+        return FolderSource(path, split)
+    if path.suffix.lower() == ".npz" and path.is_file():
+        return NpzSource(path, split)
     raise InputError(f"No data at {str(spec)[:200]!r}. Give tfds:NAME, an .npz file or a folder.")
 
 
@@ -96,25 +113,38 @@ def _cached_index(pixels: Path) -> dict[str, Any] | None:
     return None
 
 
-def _choose_shape(
-    sources: list[Source], sides: tuple[int, int] | None, channels: int | None
-) -> Shape:
-    """Arrays, and small files, keep a size that they share. Other images become 64x64."""
+def _own_shape(sources: list[Source], cached: Path) -> list[int]:
+    """Prepared sets, and small files, keep a size that they share. Other images become 64x64."""
+    with contextlib.suppress(OSError, ValueError):
+        return list(json.loads(cached.read_bytes()))
     shapes = set().union(*(source.shapes() for source in sources))
-    own, *others = {shape[:2] for shape in shapes} or {(0, 0)}
-    small = min(own) >= MIN_SIDE and max(own) <= DEFAULT_SIDE
-    keep = not others and (small or all(source.is_curated for source in sources))
-    sides = sides or (own if keep else (DEFAULT_SIDE, DEFAULT_SIDE))
-    return check_image_shape((*sides, channels or max((s[2] for s in shapes), default=1)))
+    sides, *others = {shape[:2] for shape in shapes} or {(DEFAULT_SIDE, DEFAULT_SIDE)}
+    small = min(sides) >= MIN_SIDE and max(sides) <= DEFAULT_SIDE
+    if others or not (small or all(source.is_curated for source in sources)):
+        sides = (DEFAULT_SIDE, DEFAULT_SIDE)
+    own = [*sides, max((shape[2] for shape in shapes), default=1)]
+    write_json(cached, own)
+    return own
 
 
-def _decode_all(
-    sources: list[Source], sides: tuple[int, int] | None, channels: int | None, pixels: Path
-) -> dict[str, Any]:
+def _sweep(pixels: Path) -> None:
+    """Delete earlier states of these sources, and what a killed process left over a day ago."""
+    slot, state, _ = pixels.name.split("-")
+    for path in pixels.parent.iterdir():
+        with contextlib.suppress(OSError):  # another process may be using it
+            if path.name.startswith(slot) and state not in path.name:
+                path.unlink()
+            elif (
+                path.name.startswith(SCRATCH_PREFIX) and path.stat().st_mtime < time.time() - 86400
+            ):
+                shutil.rmtree(path)
+
+
+def _decode_all(sources: list[Source], shape: Shape, pixels: Path) -> dict[str, Any]:
+    _sweep(pixels)
     own_names = [ClassCondition(tuple(source.class_names())).names for source in sources]
     names = list(ClassCondition(tuple(dict.fromkeys(itertools.chain(*own_names)))).names)
     label_of = {name: label for label, name in enumerate(names)}
-    shape = _choose_shape(sources, sides, channels)
     items = (
         item._replace(label=label_of[own[item.label]])
         for source, own in zip(sources, own_names, strict=True)
@@ -145,19 +175,15 @@ def _decode_all(
         "fingerprint": fingerprint,
     }
     write_json(pixels.with_suffix(".json"), index)
-    for outdated in pixels.parent.glob(f"{pixels.name.partition('-')[0]}-*"):
-        if outdated.stem != pixels.stem:
-            with contextlib.suppress(OSError):  # another process may be reading it
-                outdated.unlink()
     return index
 
 
 def _write_pixels(items: Iterator[Item], shape: Shape, file: BinaryIO) -> dict[str, Any]:
     """The content's digest is of the files' bytes, because JPEG decoders differ a little."""
 
-    def read(item: Item) -> tuple[np.ndarray, bytes] | str:
+    def read(item: Item) -> tuple[images.Decoded, bytes] | str:
         if isinstance(item.image, np.ndarray):
-            return images.fit_array(item.image, shape), item.image.tobytes()
+            return images.Decoded(images.fit_array(item.image, shape), 255), item.image.tobytes()
         try:
             with item.image.open("rb") as source:
                 return images.decode(item.image, shape), hashlib.file_digest(
@@ -169,6 +195,7 @@ def _write_pixels(items: Iterator[Item], shape: Shape, file: BinaryIO) -> dict[s
             return "unreadable"
 
     content, labels, file_names = hashlib.sha256(), [], []
+    depths: dict[int, list[str]] = {}
     skipped: dict[str, list[str]] = {"missing": [], "unreadable": []}
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
         while chunk := list(itertools.islice(items, 64)):
@@ -177,8 +204,10 @@ def _write_pixels(items: Iterator[Item], shape: Shape, file: BinaryIO) -> dict[s
                 if isinstance(result, str):
                     skipped[result].append(item.name)
                     continue
-                file.write(result[0].tobytes())
-                content.update(result[1])
+                decoded, digest = result
+                file.write(decoded.pixels.tobytes())
+                content.update(digest)
+                depths.setdefault(decoded.white, []).append(item.name)
                 labels.append(item.label)
                 file_names.append(item.name)
     notes = [
@@ -186,6 +215,12 @@ def _write_pixels(items: Iterator[Item], shape: Shape, file: BinaryIO) -> dict[s
         for reason, names in skipped.items()
         if names
     ]
+    if depths.keys() >= {4095, 65535}:
+        notes.append(
+            f"Of the 16-bit files, these have no value above 4095 and were read as 12-bit, so "
+            f"brighter than the rest: {listing(depths[4095])}. If they are just dark, convert the "
+            "set to 8 bits."
+        )
     if not labels:
         raise InputError(" ".join(["The data has no readable images.", *notes]))
     return {

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from zoo.data.dataset import Dataset
+from zoo.errors import InputError
 from zoo.pictures import save_images
 
 SHEET_PIXELS = 4_000_000
@@ -13,6 +14,8 @@ SHEET_PIXELS = 4_000_000
 
 def save_preview(data: Dataset, out: Path) -> int:
     """Return how many were written. A sheet that cannot hold all has the first of each class."""
+    if out.name in data.file_names and out.exists():
+        raise InputError(f"Writing {out} may replace an image of the data. Choose another name.")
     indices = np.arange(len(data))
     room = min(1000, SHEET_PIXELS // math.prod(data.image_shape[:2]))
     if out.suffix.lower() == ".png" and len(data) > room:

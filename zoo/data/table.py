@@ -16,6 +16,7 @@ from zoo.limits import check_file_count
 NAMES = ("metadata.csv", "metadata.jsonl")
 SEPARATORS = ",;\t|"
 NO_VALUE = re.compile(r"NaN|nan|N/A|n/a|NULL|#N/A|#[A-Z/0]+[!?]")  # what tools write into a gap
+SWALLOWED_ROW = re.compile(r"\n.*\.(jpe?g|png|webp|bmp|gif|tiff?|hei[cf])\b", re.IGNORECASE)
 COLUMNS = {
     "filename": "file_name",
     "label": "label",
@@ -132,7 +133,7 @@ def _csv_rows(path: Path, text: str) -> Iterator[Row]:
                     f"a value that holds {separator!r}."
                 )
             row = _row(path, line, list(zip(header, cells, strict=False)))
-            if any("\n" in value for value in row[1:]):
+            if "\n" in row.file_name + row.label or any(map(SWALLOWED_ROW.search, cells)):
                 raise InputError(f"{path}, line {line}: a quote before this line is not closed.")
             if _column(row.file_name) != "file_name":  # a repeated header is no row
                 yield row

@@ -42,7 +42,15 @@ def neighbourhoods(real: np.ndarray, k: int = 5) -> np.ndarray:
 
 
 def covered(real: np.ndarray, radii: np.ndarray, fake: np.ndarray) -> np.ndarray:
-    """Whether each real sample has a fake in its neighbourhood (Naeem et al., 2020)."""
+    """Whether each real sample has a fake in its neighbourhood (Naeem et al., 2020).
+
+    More fakes cover more, so the larger side is thinned to the size of the smaller.
+    """
+    count = min(len(real), len(fake))
+    if len(real) > 1.25 * count:
+        real = real[np.arange(count) * len(real) // count]
+        radii = neighbourhoods(real)
+    fake = fake[np.arange(count) * len(fake) // count]
     return np.asarray(kth_distance(real, fake, 0) <= radii)
 
 

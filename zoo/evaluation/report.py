@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from zoo.data import Dataset, Sources, load_data
-from zoo.errors import InputError, listing
+from zoo.data import Sources, load_data
+from zoo.errors import listing
 from zoo.evaluation import copies, metrics
 from zoo.files import PathLike
 from zoo.pictures import check_picture_path, save_sheet
@@ -39,7 +39,7 @@ def evaluate(
     picture = check_picture_path(nearest) if nearest else None
     height, width, channels = model.image_shape
     dataset = load_data(data, f"{width}x{height}", split, channels)
-    _model_labels(model, dataset)  # refuse other classes before a classifier is trained
+    model.condition.match(dataset.class_names)  # refuses before a classifier is trained
     from zoo.evaluation.scorer import Scorer
 
     return full_report(model, Scorer(dataset), picture)
@@ -47,7 +47,7 @@ def evaluate(
 
 def full_report(model: Sampler, scorer: "Scorer", nearest: Path | None = None) -> dict[str, Any]:
     data, real = scorer.data, scorer.real
-    model_labels = _model_labels(model, data)
+    model_labels = model.condition.match(data.class_names)
     fake = scorer.sample(model, scorer.labels, model_labels)
     held_out = np.isin(scorer.indices, data.held_out)
     right = (real.predicted == real.labels)[held_out]
@@ -78,7 +78,6 @@ def _class_reports(
     present = np.unique(real.labels)
     each = int(np.clip(scorer.count // len(present), 8, 500))
     fake = scorer.sample(model, np.repeat(present, each), model_labels)
-    covered = metrics.covered(real.features, scorer.radii, fake.features)
     anywhere = scorer.indices[:: max(1, len(scorer.indices) // 32)]
     pooled_variety = metrics.variety(copies.thumbnails(data.images(anywhere)))
     counts, reports = data.counts(), []
@@ -89,6 +88,7 @@ def _class_reports(
         members = scorer.indices[own][:32]
         count = len(members) if len(members) >= 4 else 8
         made = model.generate([int(model_labels[label])] * count, seed=label)
+        covered = metrics.covered(real.features[own], scorer.radii[own], fake.features[rows])
         wanted = metrics.variety(copies.thumbnails(data.images(members)))
         wanted = wanted if len(members) > 1 else pooled_variety
         variety = metrics.variety(copies.thumbnails(made)) / wanted if wanted > 1e-3 else 1.0
@@ -100,26 +100,12 @@ def _class_reports(
                 "frechet_distance": metrics.frechet_distance(
                     real.features[own], fake.features[rows]
                 ),
-                "coverage": float(covered[own].mean()),
+                "coverage": float(covered.mean()),
                 "variety": variety,
                 "collapsed": variety < COLLAPSED_VARIETY,
             }
         )
     return reports
-
-
-def _model_labels(model: Sampler, data: Dataset) -> np.ndarray:
-    """The model's label for each class of the data: by position if one side has only numbers."""
-    own, theirs = list(model.condition.names), data.class_names
-    numbers = [str(label) for label in range(len(theirs))]
-    if len(own) == len(theirs) and numbers in (own, theirs):
-        return np.arange(len(own), dtype=np.int32)
-    try:
-        return model.condition.encode(theirs)["label"]
-    except InputError:
-        raise InputError(
-            f"The data's classes ({listing(theirs)}) are not the model's ({listing(own)})."
-        ) from None
 
 
 def _warnings(report: dict[str, Any], real_count: int) -> list[str]:

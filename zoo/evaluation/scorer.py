@@ -27,13 +27,13 @@ class Scorer:
 
     def __init__(self, data: Dataset, classifier_kept_at: Path | None = None) -> None:
         self.data, self.classifier = data, Classifier(data, classifier_kept_at)
-        self.count = int(np.clip(2**23 // math.prod(data.image_shape[:2]), 256, MOST_IMAGES))
+        self.count = int(np.clip(2**24 // math.prod(data.image_shape[:2]), 512, MOST_IMAGES))
         source = np.random.RandomState(0)
         order = np.concatenate(
             [source.permutation(data.held_out), source.permutation(data.training)]
         )
         two_of_each = np.concatenate([members[:2] for members in data.by_class(order)])
-        self.indices = np.union1d(order[:MOST_IMAGES], two_of_each)
+        self.indices = np.union1d(order[: self.count], two_of_each)
         self.real = self.describe(data.labels[self.indices], data.chunks(self.indices))
         self.radii = metrics.neighbourhoods(self.real.features)
         # The fakes get the real mix of classes, or the distance would measure the mix.

@@ -13,6 +13,7 @@ from zoo.registry import entry_name
 FORMAT_VERSION = 1
 CARD_FILE = "card.json"
 RUNTIME_FILES = {"tflite": "model.tflite", "onnx": "model.onnx", "savedmodel": "saved_model"}
+RUNTIMES = ("keras", *RUNTIME_FILES)
 SAVED_MODEL_PARTS = ("saved_model.pb", "variables/variables.data-00000-of-00001")
 
 

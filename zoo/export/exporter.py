@@ -26,7 +26,7 @@ CHECKED_IMAGES = 32
 def export(model: Any, out: PathLike, format: str) -> dict[str, Any]:
     if format not in RUNTIME_FILES:
         raise unknown("format", format, RUNTIME_FILES)
-    out = Path(out)
+    out = Path(out).expanduser()
     check_writable(out)
     if keras.config.backend() != "tensorflow":
         return _export_on_tensorflow(model, out, format)
@@ -55,6 +55,9 @@ def export(model: Any, out: PathLike, format: str) -> dict[str, Any]:
                 say(f"A phone will run these parts on its CPU, not its GPU: {listing(refused)}.")
         card["files"] = {**files, format: entry | checked}
         _hand_over(path, card, out)
+    stale = earlier.get("files", {}).keys() - card["files"].keys()
+    if names := [RUNTIME_FILES[name] for name in sorted(stale & RUNTIME_FILES.keys())]:
+        say(f"{out} still holds another model's {listing(names)}, which the card no longer lists.")
     return card
 
 

@@ -54,6 +54,9 @@ def savedmodel_runner(path: Path) -> Runner:
     with silenced():
         import tensorflow as tf
 
+        from zoo.export.graph_check import check_only_computes
+
+        check_only_computes(path)
         loaded = tf.saved_model.load(str(path))
     return lambda inputs: np.asarray(loaded.signatures["serving_default"](**inputs)["image"])
 

@@ -30,8 +30,11 @@ def inherit(model: ClassGAN, parent: ClassGAN) -> None:
         if value.shape == tuple(new[key].shape):
             new[key].assign(value)
             copied += 1
-    if not copied:
-        raise InputError("No weight of the model to start from fits these networks.")
+    if copied < len(old) / 2:
+        raise InputError(
+            f"Only {copied} of the {len(old)} weights of the model to start from fit here. Keep "
+            f"its settings, such as width={parent.settings.width}."
+        )
     if copied < len(new):
         say(f"{len(new) - copied} of {len(new)} weights have another shape here, and start afresh.")
     model.ema_generator.set_weights(model.generator.get_weights())

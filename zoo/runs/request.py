@@ -14,6 +14,17 @@ from zoo.errors import InputError, listing, unknown
 from zoo.settings import number
 
 DEFAULT_MINUTES = 10
+# Fine-tuning takes every other setting from the model that it starts from.
+NOT_INHERITED = {
+    "learning_rate",
+    "discriminator_learning_rate",
+    "ema",
+    "augment",
+    "seed",
+    "batch_size",
+    "balanced",
+    "dtype",
+}
 SCARCE_IMAGES = 5000
 SCARCE_AUGMENT = ["color", "translation", "cutout"]
 
@@ -81,10 +92,19 @@ class Plan:
             found.append("the data holds other images or labels")
         return found
 
-    def command(self, data_name: str, budget: Budget) -> str:
+    def command(self, data: dict[str, str], budget: Budget) -> str:
         """The command for the card. It names the data, and no path."""
-        words = ["zoo", "train", self.entry, "--data", data_name, "--size", _size(self.image_shape)]
+        words = [
+            "zoo",
+            "train",
+            self.entry,
+            "--data",
+            data["name"],
+            "--size",
+            _size(self.image_shape),
+        ]
         words += [*str(budget).split(), "--seed", str(self.settings["seed"])]
+        words += ["--split", data["split"]] if "split" in data else []
         words += ["--from", self.from_model] if self.from_model else []
         for key in sorted(self.asked.keys() - {"seed"}):
             words += ["--set", f"{key}={_show(self.settings[key]).replace(', ', ',')}"]

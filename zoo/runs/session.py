@@ -22,14 +22,12 @@ from zoo.record import Record
 from zoo.runs import fine_tuning, loop, request
 from zoo.runs.folder import RunFolder
 from zoo.runs.journal import Journal
-from zoo.runs.request import Budget, Plan, RunSettings
+from zoo.runs.request import NOT_INHERITED, Budget, Plan, RunSettings
 from zoo.settings import names
 from zoo.terminal import say
 from zoo.training.backend import backend
 from zoo.training.class_gan import ClassGAN
 from zoo.training.watch import state_variables
-
-ARCHITECTURE = ("noise_dim", "width", "conditioning", "join", "loss")  # what fine-tuning keeps
 
 
 class Session:
@@ -55,7 +53,9 @@ class Session:
 
         values = request.defaults_for(data)
         if self.parent:
-            values |= {k: v for k, v in vars(self.parent.settings).items() if k in ARCHITECTURE}
+            values |= {
+                k: v for k, v in vars(self.parent.settings).items() if k not in NOT_INHERITED
+            }
         if stored and stored.entry == name:
             values |= stored.settings
         if given is not None:
@@ -85,18 +85,17 @@ class Session:
         """A user's model has its settings already. It learns the data's class names."""
         if fixed := asked.keys() - {"seed", *names(RunSettings)}:
             raise InputError(f"Give these to the model's constructor: {listing(sorted(fixed))}.")
-        own, theirs = list(model.condition.names), self.data.class_names
-        numbers = [str(label) for label in range(len(theirs))]
-        if own == numbers:
+        theirs = self.data.class_names
+        if model.condition.names == tuple(map(str, range(len(theirs)))):
             model.condition = ClassCondition(tuple(theirs))
-        elif own != theirs and not (theirs == numbers and len(own) == len(theirs)):
-            raise InputError(
-                f"The model has {len(own)} classes ({listing(own)}), but the data has "
-                f"{len(theirs)} ({listing(theirs)})."
-            )
+        elif model.condition.match(theirs).tolist() != list(range(model.num_classes)):
+            raise InputError(f"Give the model these class_names, in this order: {listing(theirs)}.")
         if model.image_shape != self.data.image_shape:
             raise InputError(f"The model's image shape is {model.image_shape}. Leave out size.")
-        return {**vars(model.settings), "dtype": model.dtype_policy.name}
+        own = {
+            k: v for k, v in vars(model.settings).items() if k != "augment" or model.chose_augment
+        }
+        return own | {"dtype": model.dtype_policy.name}
 
     def _build(self, kind: type[ClassGAN]) -> ClassGAN:
         own = {k: v for k, v in self.plan.settings.items() if k not in names(RunSettings)}
@@ -110,8 +109,9 @@ class Session:
 
     def run(self, budget: Budget, tensorboard: bool) -> ClassGAN:
         model, folder, settings = self.model, self.folder, self.plan.settings
-        if model.settings.seed != settings["seed"]:
-            model.settings = dataclasses.replace(model.settings, seed=settings["seed"])
+        seed, augment = settings["seed"], tuple(settings["augment"])
+        model.settings = dataclasses.replace(model.settings, seed=seed, augment=augment)
+        model.train_function = None  # one that a user's `fit` compiled has the earlier settings
         batches = Batches(self.data, settings["batch_size"], settings["seed"], settings["balanced"])
         if not self.devices.is_chief:
             self._share_state()
@@ -164,7 +164,7 @@ class Session:
 
     def _announce(self, budget: Budget) -> None:
         record, data = self.model.record, self.data
-        record.command = self.plan.command(data.about["name"], budget)
+        record.command = self.plan.command(data.about, budget)
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         device = self.devices.describe() or f"{platform.machine()} CPU, {cores} core(s)"
         record.hardware = f"{device}, {keras.config.backend()} backend"

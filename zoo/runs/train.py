@@ -1,4 +1,4 @@
-"""`zoo.train`. Input is checked before a framework is loaded, and before anything is written."""
+"""`zoo.train`. Input is checked before anything is written to the run folder."""
 
 import os
 from collections.abc import Mapping
@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from zoo import presets, registry
 from zoo.data import Size, Sources, load_data
+from zoo.data.loader import as_list
 from zoo.errors import InputError
 from zoo.files import PathLike
+from zoo.limits import check_seed
 from zoo.loading import describe_model
+from zoo.runs import request
 from zoo.runs.folder import RunFolder
 from zoo.runs.request import DEFAULT_MINUTES, Budget
 
@@ -60,9 +63,18 @@ def train(
     if minutes is None and steps is None:
         steps, minutes = (recipe["steps"], None) if recipe else (None, DEFAULT_MINUTES)
     budget = Budget(steps, minutes)
-    asked = {**recipe.get("settings", {}), **(settings or {})}
-    asked |= {} if seed is None else {"seed": seed}
-    folder = RunFolder(Path(out))
+    suggested = recipe.get("settings", {})
+    asked = {k: v for k, v in suggested.items() if not from_model or k in request.NOT_INHERITED}
+    asked |= settings or {}
+    if seed is not None:
+        check_seed(seed)
+        asked["seed"] = seed
+    if settings and isinstance(entry, str):  # worth loading Keras for, before a long decode
+        request.complete(registry.entry_class(entry).Settings, asked)
+    data = data or recipe.get("data", [])
+    folder = RunFolder(Path(out).expanduser())
+    if any(folder.path.resolve() == Path(spec).expanduser().resolve() for spec in as_list(data)):
+        raise InputError(f"{out} is the data's folder. Give the run a folder of its own.")
     folder.check_usable()
 
     if isinstance(entry, str) and os.environ.get("TF_CONFIG"):
@@ -78,7 +90,7 @@ def train(
         shape = describe_model(from_model)["image_shape"]
     if size is None and shape:
         size = f"{shape[1]}x{shape[0]}"
-    dataset = load_data(data or recipe.get("data", []), size, split, channels)
+    dataset = load_data(data, size, split, channels)
 
     from zoo.runs.session import Session
 

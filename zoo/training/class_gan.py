@@ -66,7 +66,7 @@ class ClassGAN(GAN):
         if generator is not None and (noise_dim := declared_noise_dim(generator)):
             settings.setdefault("noise_dim", noise_dim)
         self.settings = zoo_settings.make(self.Settings, settings)
-        self.record = Record()
+        self.record, self.chose_augment = Record(), "augment" in settings
         self.num_classes, self.noise_dim = len(self.condition), self.settings.noise_dim
         self.own_generator, self.own_discriminator = (
             generator is not None,
@@ -152,6 +152,9 @@ class ClassGAN(GAN):
         elif isinstance(spec := getattr(x, "element_spec", None), tuple) and len(spec) == 2:
             self._check_batch(*spec)
         return super().fit(x, y, *args, **kwargs)
+
+    def images_seen(self) -> int:
+        return int(self.label_counts.numpy().sum(dtype=np.float64))
 
     def check_conditions_seen(self) -> None:
         if self.label_counts.numpy()[-1]:

@@ -1,6 +1,5 @@
 """The base of every entry: two networks, two optimizers, an averaged generator."""
 
-import dataclasses
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -251,8 +250,13 @@ class GAN(keras.Model, Sampler):
             with backend.Devices(self).scope():
                 self.compile()
         callbacks = [Watch(), *(callbacks or [])]
-        self.record = dataclasses.replace(self.record, scores={})  # they described other weights
+        # `fit` does not know its data by name, and the earlier scores were of other weights.
+        earlier = {"data": self.record.data} if self.record.data else self.record.fine_tuned_from
+        self.record = Record(seed=self.settings.seed, fine_tuned_from=earlier)
         return super().fit(x, y, batch_size, epochs, verbose, callbacks, **kwargs)
+
+    def images_seen(self) -> int:
+        raise NotImplementedError
 
     def check_conditions_seen(self) -> None:
         """Raise `InputError` if a step met a condition that is not valid."""

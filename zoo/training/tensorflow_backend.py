@@ -10,6 +10,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from zoo.errors import InputError
 from zoo.terminal import silenced
 
 Tensor = Any
@@ -71,8 +72,11 @@ def place_in_batch(rows: Tensor) -> tuple[Tensor, Tensor]:
 @functools.cache
 def _workers() -> tf.distribute.Strategy:
     """A process can join its cluster only once, and only before it runs any op."""
-    with silenced():
-        return tf.distribute.MultiWorkerMirroredStrategy()
+    try:
+        with silenced():
+            return tf.distribute.MultiWorkerMirroredStrategy()
+    except (ValueError, KeyError) as error:
+        raise InputError(f"TF_CONFIG must be JSON with a cluster and a task: {error}") from error
 
 
 class Devices:

@@ -26,7 +26,7 @@ class Watch(keras.callbacks.Callback):
     """Runs before the user's callbacks, so that they see a calibrated generator and mean losses."""
 
     def on_train_begin(self, logs: Any = None) -> None:
-        self.untrained = int(self.model.step.numpy()) == 0 and not self.model.record.steps
+        self.untrained = int(self.model.step.numpy()) == 0 and not self.model.record.fine_tuned_from
         self.batches = 0
         self.good = [variable.numpy() for variable in state_variables(self.model)]
 
@@ -48,6 +48,8 @@ class Watch(keras.callbacks.Callback):
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self._snapshot()
         self.model.calibrate()
+        self.model.record.steps = int(self.model.step.numpy())
+        self.model.record.images_seen = self.model.images_seen()
         logs.update(
             {k: total / (self.batches - self.first_batch) for k, total in self.sums.items()}
         )

@@ -31,6 +31,7 @@ def build(**settings):
     return gan
 
 alone = build()
+alone.augment_chance.assign(0.5)
 with strategy.scope():
     shared, mixed = build(), build(dtype="mixed_float16")
 shared.set_weights(alone.get_weights())

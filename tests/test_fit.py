@@ -136,6 +136,21 @@ def test_fake_labels_follow_the_real_frequencies(kind):
     assert np.bincount(asked, minlength=4).tolist() == [1000, 50, 1, 0]
 
 
+def test_augmentation_grows_only_while_the_discriminator_wins():
+    gan, (images, labels) = small(augment="translation", learning_rate=0), bars(16)
+    gan.compile()
+    chances = [0.0]
+    for _ in range(60):
+        wins = gan.train_on_batch(images, labels, return_dict=True)["d_loss"] < 0.8 * 1.386
+        chances.append(float(gan.augment_chance.numpy()))
+        assert chances[-1] == pytest.approx(
+            max(0, chances[-2] + (0.002 if wins else -0.002)), abs=1e-6
+        )
+    assert chances[1] == 0 and chances[-1] > 0.05
+    many = np.float32(bars(200)[0])
+    assert not np.array_equal(gan.augment(many, "real"), many)
+
+
 def test_a_nan_stops_fit_and_keeps_the_last_good_state():
     class Unlucky(zoo.ProjectionGAN):
         def generator_loss(self, logits):

@@ -79,7 +79,7 @@ def test_translation_only_shifts(down, across):
     top, left = int(uniform[0, 0] * 5), int(uniform[0, 1] * 7)
     padded = np.pad(image, [(0, 0), (2, 2), (3, 3), (0, 0)], "edge")
     wanted = padded[:, top : top + 16, left : left + 24]
-    np.testing.assert_array_equal(augmentation.translation(image, uniform), wanted)
+    np.testing.assert_array_equal(augmentation.translation(image, uniform, 1.0), wanted)
 
 
 def test_augmentation_passes_gradients_and_mirrors_nothing():
@@ -87,7 +87,20 @@ def test_augmentation_passes_gradients_and_mirrors_nothing():
     names = ["color", "translation", "cutout"]
     with tf.GradientTape() as tape:
         tape.watch(ramp)
-        changed = augmentation.augment(ramp, names, draws.uniform(0, 0, "real", 64, 12))
+        changed = augmentation.augment(ramp, names, draws.uniform(0, 0, "real", 64, 12), 0.8)
     assert np.all(np.mean(changed[:, :, :4], (1, 2, 3)) < np.mean(changed[:, :, -4:], (1, 2, 3)))
     assert np.mean(np.abs(changed - ramp).max((1, 2, 3)) > 0.01) > 0.9
     assert np.all(np.abs(tape.gradient(changed, ramp)).sum((1, 2, 3)) > 0)
+
+
+def test_colour_and_cutout_by_hand():
+    image = np.random.RandomState(0).rand(2, 16, 16, 3).astype("float32")
+    on, uniform = np.float32([[1], [0]]), np.float32([[0.9, 0.1, 0.7]] * 2)
+    grey, mean = image[0].mean(-1, keepdims=True), image[0].mean()
+    wanted = mean + (grey + (image[0] - grey) * 0.6 - mean) * 1.2 + 0.2
+    np.testing.assert_allclose(
+        augmentation.color(image, uniform, on), [wanted, image[1]], atol=1e-6
+    )
+    wanted = image.copy()
+    wanted[0, 10:, :6] = 0
+    np.testing.assert_array_equal(augmentation.cutout(image, uniform, on), wanted)

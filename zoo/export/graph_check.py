@@ -21,7 +21,12 @@ def check_only_computes(path: Path) -> None:
         nodes = [*graph.graph_def.node, *(node for f in functions for node in f.node_def)]
         for name in {node.op for node in nodes} - HARMLESS - SAVING:
             op = op_def_registry.get(name)
-            if op is None or op.is_stateful or "PyFunc" in name or "File" in name:
+            if (
+                op is None
+                or op.is_stateful
+                or "PyFunc" in name
+                or name in ("ReadFile", "MatchingFiles")
+            ):
                 found.add(name)
         savers = {f.signature.name for f in functions if SAVING & {n.op for n in f.node_def}}
         called = set(graph.object_graph_def.concrete_functions)

@@ -62,6 +62,9 @@ class GAN(keras.Model, Sampler):
         self.ema_generator.set_weights(generator.get_weights())
         self.ema_generator.trainable = False
         self.step = self.add_weight((), "zeros", "int", trainable=False, name="step")
+        self.augment_chance = self.add_weight(
+            (), "zeros", trainable=False, autocast=False, name="augment_chance"
+        )
         self.built = True
 
     # The losses. Override either one in a subclass.
@@ -94,7 +97,7 @@ class GAN(keras.Model, Sampler):
             return images
         rows, columns = ops.shape(images)[0], augmentation.DRAWS * len(names)
         uniform = draws.uniform(self.settings.seed, self.step, purpose, rows, columns)
-        return augmentation.augment(images, names, uniform)
+        return augmentation.augment(images, names, uniform, self.augment_chance)
 
     def discriminate(self, images: Tensor, **conditions: Tensor) -> Any:
         """D(x, y)."""
@@ -118,7 +121,16 @@ class GAN(keras.Model, Sampler):
         )
         terms, gradients = _differentiate(loss_terms, optimizer, real, variables)
         backend.apply(optimizer, gradients, variables)
+        if self.settings.augment and "d_loss" in terms:
+            chance = augmentation.adapted_chance(
+                self.augment_chance, terms["d_loss"], self._blind_loss()
+            )
+            self.augment_chance.assign(chance)
         return terms
+
+    def _blind_loss(self) -> Tensor:
+        """That of a discriminator which knows nothing, and gives logits of zero: by default 2 ln 2."""
+        return self.discriminator_loss(ops.zeros((1, 1)), ops.zeros((1, 1)))
 
     def update_generator(self, loss_terms: Callable[[Tensor], Losses], fakes: Fakes) -> Losses:
         """The same for the generator, whose terms depend on the fake images. It ends the step."""
@@ -262,8 +274,8 @@ class GAN(keras.Model, Sampler):
         """Raise `InputError` if a step met a condition that is not valid."""
 
     def step_zero_warning(self, first_losses: dict[str, float]) -> str | None:
-        """An untrained discriminator knows nothing, so its loss is that of zero logits: 2 ln 2."""
-        expected = float(self.discriminator_loss(ops.zeros((1, 1)), ops.zeros((1, 1))))
+        """A first loss far from 1.386 (by default) points to a fault in the discriminator."""
+        expected = float(self._blind_loss())
         first_loss = first_losses.get("d_loss", expected)
         if abs(first_loss - expected) <= 0.25 * max(1, abs(expected)):
             return None

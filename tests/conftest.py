@@ -19,7 +19,7 @@ settings.load_profile("quick")
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the public sample data")
 
 
-def bars(count=300, seed=0):
+def bars(count=600, seed=0):
     """A made-up set: the class is where a bar stands; its length and brightness vary."""
     source = np.random.RandomState(seed)
     labels = np.arange(count) % 3

@@ -37,7 +37,7 @@ def test_generate_makes_every_class_by_default(command, tmp_path):
 
 def test_preview(command, bars_file, tmp_path):
     status, output, _ = command("preview", "cgan", "--data", bars_file, "--out", tmp_path / "a.npz")
-    assert status == 0 and "100  middle" in output
+    assert status == 0 and "200  middle" in output
     with np.load(tmp_path / "a.npz") as arrays:
         assert all(map(np.array_equal, (arrays["images"], arrays["labels"]), bars()))
 

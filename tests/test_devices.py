@@ -120,7 +120,7 @@ model.export(f"{folder}/export")
 np.save(f"{folder}/pictures.npy", model.generate([0, 1, 2], seed=0))
 
 gan = zoo.ConcatGAN(3, (16, 16, 1), width=4, dtype="mixed_float16")
-gan.fit(np.load(data)["images"], np.load(data)["labels"], batch_size=30, epochs=2, verbose=0)
+gan.fit(np.load(data)["images"], np.load(data)["labels"], batch_size=60, epochs=2, verbose=0)
 assert int(gan.step.numpy()) == 20 and 0 < int(gan.optimizer.of.generator.iterations.numpy()) <= 20
 """
 

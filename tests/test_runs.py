@@ -70,7 +70,7 @@ def test_the_run_folder(unbroken, bars_file):
     rows = log(unbroken)
     assert [row["step"] for row in rows] == [*range(0, 501, 50), STEPS]
     assert rows[0]["d_loss"] == pytest.approx(1.386, abs=0.3)
-    best = min((row for row in rows if "coverage" in row), key=journal.rank)
+    best = min((row for row in rows if "coverage" in row), key=lambda row: journal.rank(row, 600))
     model = zoo.load(unbroken)
     assert model.record.steps == best["step"] == int(model.step.numpy())
     assert stored_record(unbroken / "last.keras").images_seen == STEPS * 16
@@ -185,6 +185,13 @@ def test_the_best_checkpoint_outlives_worse_ones_and_a_nan(bars_file, tmp_path, 
     assert stored_record(RunFolder(tmp_path).checkpoint()).steps == 4
     model.load_weights(tmp_path / "last.keras")
     assert int(model.step.numpy()) == 6 and all_finite(model.get_weights())
+
+
+def test_with_few_images_the_distance_does_not_choose_the_checkpoint():
+    early = {"frechet_distance": 70, "coverage": 0.98, "accuracy": 0.74}
+    late = {"frechet_distance": 140, "coverage": 0.99, "accuracy": 0.86}
+    assert journal.rank(late, 150) < journal.rank(early, 150)
+    assert journal.rank(late, 5000) > journal.rank(early, 5000)
 
 
 def test_a_budget_in_minutes_and_the_defaults_for_scarce_data(bars_file, tmp_path):

@@ -272,7 +272,6 @@ class MadeUpBars(tfds.core.GeneratorBasedBuilder):
         for i, (image, label) in enumerate(zip(source["images"], source["labels"])):
             yield i, {"picture": image, "kind": label}
 
-tfds.core.utils.gcs_utils._is_gcs_disabled = True
 data = load_data("tfds:made_up_bars")
 np.savez(sys.argv[2], images=data.images(np.arange(len(data))), labels=data.labels)
 print(data.class_names)

@@ -46,7 +46,7 @@ class TfdsSource(Source):
                 raise InputError(f"TensorFlow Datasets has no set {self.name!r}.{hint}") from error
         self._keys = self._find_keys(tfds, builder.info)
         if not builder.is_prepared():
-            say(f"Downloading {self.name} into {self.home}.")
+            say(f"Downloading {self.name} into {self.home}. Offline, this fails after 3 minutes.")
             try:
                 with silenced():
                     builder.download_and_prepare()

@@ -11,7 +11,7 @@ from zoo import pictures
 from zoo.data import Dataset
 from zoo.errors import TrainingDiverged
 from zoo.evaluation import plots
-from zoo.evaluation.report import describe, full_report
+from zoo.evaluation.report import RELIABLE_COUNT, describe, full_report
 from zoo.evaluation.scorer import Scorer
 from zoo.files import replacing, write_json
 from zoo.loading import stored_record
@@ -29,9 +29,13 @@ def is_scoring_step(step: int) -> bool:
     return step in EARLY_SCORES or step % SCORE_STEPS == 0
 
 
-def rank(scores: dict[str, Any]) -> float:
-    """Lower is better. Once the distance has levelled off, the other two tell checkpoints apart."""
-    return float(scores["frechet_distance"] * (2.1 - scores["coverage"] - scores["accuracy"]))
+def rank(scores: dict[str, Any], real_images: int) -> float:
+    """Lower is better. Once the distance has levelled off, the other two tell checkpoints apart.
+
+    Against few real images the distance is mostly chance, and tends to favour early, blurred ones.
+    """
+    distance = scores["frechet_distance"] if real_images >= RELIABLE_COUNT else 1
+    return float(distance * (2.1 - scores["coverage"] - scores["accuracy"]))
 
 
 class Journal:
@@ -39,7 +43,9 @@ class Journal:
         self.folder, self.model = folder, model
         self.scorer = Scorer(data, folder.classifier)
         self.saved_step = model.record.steps
-        self.best = rank(stored_record(folder.best).scores) if folder.best.exists() else math.inf
+        self.best = math.inf
+        if folder.best.exists():
+            self.best = rank(stored_record(folder.best).scores, len(data))
         self.rows = folder.rewind_log(self.saved_step)
         self.sums: Counter[str] = Counter()
         self.summed_steps = 0
@@ -124,8 +130,8 @@ class Journal:
         pictures.save_png(grid, self.folder.grids / f"step-{step:07}.png")
         if self.board:
             self.board.add_image("grid", grid, step, dataformats="HWC")
-        if rank(scores) <= self.best:
-            self.best = rank(scores)
+        if (standing := rank(scores, len(self.scorer.data))) <= self.best:
+            self.best = standing
             self.folder.report.unlink(missing_ok=True)
             pictures.save_png(grid, self.folder.grid)
             self._write_model(self.folder.best)

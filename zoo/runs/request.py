@@ -25,8 +25,17 @@ NOT_INHERITED = {
     "balanced",
     "dtype",
 }
-SCARCE_IMAGES = 5000
-SCARCE_AUGMENT = ["color", "translation", "cutout"]
+# For data with fewer images than each count. A discriminator learns scarce data by heart unless it
+# is augmented, and a few hundred images cannot fill 64 dimensions of noise with distinct shapes.
+SCARCE_DEFAULTS: dict[int, dict[str, Any]] = {
+    5000: {"augment": ["color", "translation", "cutout"], "batch_size": 32},
+    500: {
+        "noise_dim": 8,
+        "batch_size": 16,
+        "learning_rate": 7e-4,
+        "discriminator_learning_rate": 7e-4,
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -120,8 +129,8 @@ def _show(value: Any) -> str:
 
 
 def defaults_for(data: Dataset) -> dict[str, Any]:
-    """A discriminator learns scarce data by heart, unless it is augmented."""
-    return {"augment": SCARCE_AUGMENT, "batch_size": 32} if len(data) < SCARCE_IMAGES else {}
+    tiers = (values for count, values in SCARCE_DEFAULTS.items() if len(data) < count)
+    return {key: value for values in tiers for key, value in values.items()}
 
 
 def complete(model_settings: Any, values: Mapping[str, Any]) -> dict[str, Any]:

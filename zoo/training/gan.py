@@ -129,7 +129,7 @@ class GAN(keras.Model, Sampler):
         return terms
 
     def _blind_loss(self) -> Tensor:
-        """That of a discriminator which knows nothing, and gives logits of zero: by default 2 ln 2."""
+        """That of a discriminator that knows nothing, with logits of zero: by default 2 ln 2."""
         return self.discriminator_loss(ops.zeros((1, 1)), ops.zeros((1, 1)))
 
     def update_generator(self, loss_terms: Callable[[Tensor], Losses], fakes: Fakes) -> Losses:

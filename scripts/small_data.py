@@ -18,7 +18,7 @@ from zoo.evaluation.copies import nearest_training_images
 @click.option("--data", default="tfds:fashion_mnist", show_default=True)
 @click.option("--from", "parents", multiple=True, default=["none", "projection-mnist"])
 @click.option("--augment", "policies", multiple=True, default=["none", "color,translation,cutout"])
-@click.option("--minutes", default=1.0, show_default=True)
+@click.option("--minutes", default=2.0, show_default=True)
 def main(data: str, parents: tuple[str, ...], policies: tuple[str, ...], minutes: float) -> None:
     whole = load_data(data)
     chosen = np.concatenate([members[:100] for members in whole.by_class(whole.training)])

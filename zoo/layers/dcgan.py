@@ -47,18 +47,12 @@ def _crop(x: Tensor, sides: tuple[int, int]) -> Tensor:
     return x if x.shape[1:3] == sides else x[:, : sides[0], : sides[1], :]
 
 
-def _blur(x: Tensor) -> Tensor:
-    """The mean of each 2x2 window holds nothing of the checkerboard that doubling leaves."""
-    return layers.AveragePooling2D(2, strides=1, padding="same")(x)
-
-
 def class_generator(
     image_shape: Shape, num_classes: int, noise_dim: int, width: int, conditional_norm: bool
 ) -> keras.Model:
     """G(z, y). The label's embedding joins the noise, and may also steer each batch norm."""
     noise, label = keras.Input((noise_dim,), name="noise"), label_input()
     levels = _levels(image_shape, smallest=7)
-    is_photo = image_shape[2] == 3  # grey sets tend to be strokes, which must stay sharp
     first_shape = (*_sides(image_shape, levels), _channels(width, levels))
 
     # Two guards against collapse to one picture a class: the embedding starts small beside the
@@ -80,7 +74,7 @@ def class_generator(
             kernel_initializer=_dcgan_normal(),
             name=f"up_{level}",
         )(x)
-        x = _crop(_blur(x) if is_photo and level == 1 else x, _sides(image_shape, level))
+        x = _crop(x, _sides(image_shape, level))
         if conditional_norm:
             x = ConditionalBatchNorm(num_classes, name=f"norm_{level}")(x, label)
         else:
@@ -92,7 +86,11 @@ def class_generator(
         4 * image_shape[2], 3, padding="same", kernel_initializer=_dcgan_normal(), name="pixels"
     )(x)
     x = ops.depth_to_space(x, 2)
-    x = _crop(_blur(x) if is_photo else x, image_shape[:2])
+    if image_shape[2] == 3:
+        # The mean of each 2x2 window holds nothing of the checkerboard that doubling leaves on
+        # photos. Grey sets tend to be strokes, which must stay sharp.
+        x = layers.AveragePooling2D(2, strides=1, padding="same")(x)
+    x = _crop(x, image_shape[:2])
     image = layers.Activation("tanh", dtype="float32")(x)
     return keras.Model({"noise": noise, "label": label}, image, name="generator")
 

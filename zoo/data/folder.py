@@ -1,17 +1,18 @@
 """Image files, labelled by the folder that they are in or by a metadata table."""
 
 import functools
+import itertools
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from zoo.conditions.classes import fold
 from zoo.data import images, table
 from zoo.data.source import Item, Shape, Source, file_stamp
 from zoo.errors import InputError, listing, unknown
-from zoo.limits import check_class_count, check_file_count
+from zoo.limits import MAX_FILES, check_class_count, check_file_count
 
 LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "@eadir"}
 LITTER |= {"system volume information", "lost+found", "__pycache__"}
@@ -43,6 +44,7 @@ class FolderSource(Source):
                 "each class's images in a folder of their own, or list them in such a table."
             )
         check_class_count(len(folders))
+        _count_quickly(self.root / folder for folder in folders)
         self.names = [_text(folder) for folder in folders]
         for label, folder in enumerate(folders):
             for name in _walk(self.root, folder):
@@ -135,6 +137,15 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
                 entries.append(entry)
                 check_file_count(len(entries))
     return entries
+
+
+def _count_quickly(folders: Iterable[Path]) -> None:
+    """Most sets that are past the limit show it here, before any name is sorted or kept."""
+    total = 0
+    for folder in folders:
+        with os.scandir(folder) as found:
+            total += sum(1 for _ in itertools.islice(found, MAX_FILES + 1))
+        check_file_count(total)
 
 
 def _is_candidate(entry: os.DirEntry[str]) -> bool:

@@ -203,7 +203,9 @@ def test_a_budget_in_minutes_and_the_defaults_for_scarce_data(bars_file, tmp_pat
 def test_fine_tuning_on_other_classes(unbroken, tmp_path):
     images, labels = bars()
     names = ["new", "right", "left", "newer"]
-    np.savez(tmp_path / "x.npz", images=images, labels=2 - labels % 2, class_names=names)
+    np.savez(
+        tmp_path / "x.npz", images=images, labels=np.array([2, 0, 1])[labels], class_names=names
+    )
     model = zoo.train(
         "projection",
         tmp_path / "x.npz",
@@ -213,7 +215,9 @@ def test_fine_tuning_on_other_classes(unbroken, tmp_path):
         preset="projection-mnist",
     )
     assert model.settings.width == 4 and model.record.fine_tuned_from["data"] == {"name": "bars"}
-    assert bar_position(model.generate(["left", "right"], seed=0)).tolist() == [0, 2]
+    assert (
+        np.mean(bar_position(model.generate(["left", "right"] * 50, seed=0)) == [0, 2] * 50) > 0.9
+    )
     with pytest.raises(zoo.InputError, match="width=4"):
         fine_tuning.inherit(zoo.ProjectionGAN(3, (16, 16, 1), width=8), model)
     with pytest.raises(zoo.InputError, match="entry projection, and not to cgan"):

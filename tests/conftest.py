@@ -1,4 +1,5 @@
 import os
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -56,6 +57,11 @@ def contents(folder):
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["ZOO_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def _same_first_weights():
+    random.seed(0)  # Keras' initialisers take their seeds from it
 
 
 @pytest.fixture(scope="session")

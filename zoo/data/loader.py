@@ -55,7 +55,7 @@ def load_data(
         say(note)
     return Dataset(
         pixels,
-        check_image_shape(index["image_shape"]),
+        shape,
         np.array(index["labels"], np.int32),
         **{key: index[key] for key in ("class_names", "file_names", "about", "fingerprint")},
     )
@@ -85,6 +85,11 @@ def parse_size(size: Size) -> tuple[int, int] | None:
     if not match:
         raise InputError(f"A size is a side or WIDTHxHEIGHT, such as 64 or 96x64, not {size!r}.")
     return check_image_shape((int(match[2] or match[1]), int(match[1]), 1))[:2]
+
+
+def format_size(image_shape: Sequence[int]) -> str:
+    """What `parse_size` reads: WIDTHxHEIGHT."""
+    return f"{image_shape[1]}x{image_shape[0]}"
 
 
 def _open(spec: PathLike, split: str | None) -> Source:

@@ -45,10 +45,8 @@ def _search(queries: np.ndarray, data: Dataset, skip_equal: bool) -> tuple[np.nd
         squares = squared_distances(queries, thumbnails(chunk)) / queries.shape[1]
         if skip_equal:  # the image itself, and its duplicates: within one grey level
             squares[squares < 127.5**-2] = np.inf
-        closer = squares.min(1) < least
-        best[closer], least[closer] = (
-            training[start + squares.argmin(1)[closer]],
-            squares.min(1)[closer],
-        )
+        nearest = squares.min(1)
+        closer = nearest < least
+        best[closer], least[closer] = training[start + squares.argmin(1)[closer]], nearest[closer]
         start += len(chunk)
     return best, np.sqrt(least)

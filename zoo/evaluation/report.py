@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from zoo.data import Sources, load_data
+from zoo.data.loader import format_size
 from zoo.errors import listing
 from zoo.evaluation import copies, metrics
 from zoo.files import PathLike
@@ -37,8 +38,7 @@ def evaluate(
         print(report["frechet_distance"], report["warnings"])
     """
     picture = check_picture_path(nearest) if nearest else None
-    height, width, channels = model.image_shape
-    dataset = load_data(data, f"{width}x{height}", split, channels)
+    dataset = load_data(data, format_size(model.image_shape), split, model.image_shape[2])
     model.condition.match(dataset.class_names)  # refuses before a classifier is trained
     from zoo.evaluation.scorer import Scorer
 

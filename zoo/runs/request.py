@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from zoo import settings as zoo_settings
 from zoo.data import Dataset
+from zoo.data.loader import format_size
 from zoo.errors import InputError, listing, unknown
 from zoo.settings import number
 
@@ -91,7 +92,7 @@ class Plan:
         """How a new request differs. What it leaves unsaid is taken from this plan."""
         pairs = {
             "entry": (self.entry, other.entry),
-            "size": (_size(self.image_shape), _size(other.image_shape)),
+            "size": (format_size(self.image_shape), format_size(other.image_shape)),
             "classes": (self.class_names, other.class_names),
             "from": (self.from_model, other.from_model or self.from_model),
             **{key: (self.settings.get(key), value) for key, value in other.settings.items()},
@@ -110,7 +111,7 @@ class Plan:
             "--data",
             data["name"],
             "--size",
-            _size(self.image_shape),
+            format_size(self.image_shape),
         ]
         words += [*str(budget).split(), "--seed", str(self.settings["seed"])]
         words += ["--split", data["split"]] if "split" in data else []
@@ -118,10 +119,6 @@ class Plan:
         for key in sorted(self.asked.keys() - {"seed"}):
             words += ["--set", f"{key}={_show(self.settings[key]).replace(', ', ',')}"]
         return shlex.join(words)
-
-
-def _size(image_shape: list[int]) -> str:
-    return f"{image_shape[1]}x{image_shape[0]}"
 
 
 def _show(value: Any) -> str:

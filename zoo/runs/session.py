@@ -60,16 +60,16 @@ class Session:
             values |= stored.settings
         if given is not None:
             values |= self._fit_to_data(given, asked)
+        settings = request.complete(kind.Settings, values | asked)
         self.plan = Plan(
             name,
             list(given.condition.names if given is not None else data.class_names),
             list(data.image_shape),
             data.fingerprint,
-            request.complete(kind.Settings, values | asked),
+            settings,
             Path(from_model).resolve().name if from_model else None,
-            asked,
+            {key: settings[key] for key in asked},
         )
-        self.plan.asked = {key: self.plan.settings[key] for key in asked}
         folder.check_plan(self.plan)
         self.plan = stored or self.plan
         if stored and stored.from_model and not self.parent and not folder.last.exists():

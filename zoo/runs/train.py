@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from zoo import presets, registry
 from zoo.data import Size, Sources, load_data
-from zoo.data.loader import as_list
+from zoo.data.loader import as_list, format_size
 from zoo.errors import InputError
 from zoo.files import PathLike
 from zoo.limits import check_seed
@@ -89,7 +89,7 @@ def train(
     elif from_model:
         shape = describe_model(from_model)["image_shape"]
     if size is None and shape:
-        size = f"{shape[1]}x{shape[0]}"
+        size = format_size(shape)
     dataset = load_data(data, size, split, channels)
 
     from zoo.runs.session import Session

@@ -2,6 +2,7 @@
 
     python scripts/update_presets.py
     python scripts/update_presets.py runs/projection-mnist
+    python scripts/update_presets.py runs/pix2pix-facades --data facades/train
 
 Given a recipe's run folder, named after its preset, it first takes that run's best checkpoint as
 the preset's weights, and scores them again as they are stored, in float16.
@@ -14,32 +15,37 @@ import click
 
 import zoo
 from zoo import pictures, presets
+from zoo.files import write_json
 from zoo.runs.folder import RunFolder
 
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def adopt(run: Path) -> None:
+def adopt(run: Path, data: str | None) -> None:
     settings, plan = presets.settings(run.name), RunFolder(run).stored_plan()
     model, folder = zoo.load(run), presets.folder(run.name)
     followed = plan and (plan.entry, plan.asked) == (settings["entry"], settings["settings"])
-    if not followed or model.record.data["name"] != settings["data"]:
+    about = {key: value for key, value in settings["data"].items() if key != "published"}
+    if not followed or any(model.record.data.get(k, about[k]) != about[k] for k in about):
         raise click.ClickException(f"{run} was not trained with the settings of {run.name}.")
+    model.record.data |= about  # a folder does not know its own credit
     presets.save_preset(model, folder)
+    write_json(folder / "config.json", presets.config(folder) | settings.get("config", {}))
     model = zoo.load(run.name)
-    report = zoo.evaluate(model, settings["data"])
+    report = zoo.evaluate(model, *presets.data_for(settings, data, None))
     model.record.scores = {name: report[name] for name in model.record.scores}
     presets.save_preset(model, folder)
 
 
 @click.command(help=__doc__)
 @click.argument("runs", nargs=-1, type=Path)
-def main(runs: tuple[Path, ...]) -> None:
+@click.option("--data", help="The run's data, where that is not a tfds: set.")
+def main(runs: tuple[Path, ...], data: str | None) -> None:
     for run in runs:
-        adopt(run)
+        adopt(run, data)
     for name in [run.name for run in runs] or zoo.list_presets():
         folder, copy = presets.folder(name), ROOT / "exports" / name
-        zoo.load(name).export(folder, format="tflite")
+        zoo.load(name).export(folder, "tflite", presets.settings(name).get("precision", "float32"))
         copy.mkdir(parents=True, exist_ok=True)
         for file in ("model.tflite", "card.json"):
             shutil.copyfile(folder / file, copy / file)

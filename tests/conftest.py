@@ -14,6 +14,7 @@ ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared" / "data"
 NAMES = ["left", "middle", "right"]
 SMALL = ["--set", "width=4", "--set", "batch_size=16", "--set", "augment=none"]
+PLAIN = {"critic": 0, "perceptual": 0, "width": 4, "discriminator_width": 4}  # fetches nothing
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
@@ -29,6 +30,16 @@ def bars(count=600, seed=0):
         top, bottom = source.randint(0, 7), source.randint(10, 17)
         image[top:bottom, 1 + 5 * label : 5 + 5 * label] = source.randint(140, 256)
     return images, labels
+
+
+def column_maps(labels):
+    """For the same set: a label map that marks the bar's column."""
+    columns = (np.arange(16) - 1) // 5 == np.asarray(labels)[:, None]
+    return np.repeat(columns[:, None], 16, axis=1).astype(np.uint8)
+
+
+def sketches(labels):
+    return 255 * column_maps(labels)[..., None]
 
 
 def bar_position(images):
@@ -70,6 +81,27 @@ def bars_file(tmp_path_factory):
     images, labels = bars()
     np.savez(path, images=images, labels=labels, class_names=NAMES)
     return path
+
+
+@pytest.fixture
+def offline(monkeypatch):
+    """No ImageNet weights can be had."""
+    from zoo.pretrained import hub
+
+    def fetch(repository):
+        raise hub.NotFetched(f"Cannot fetch {repository}.")
+
+    monkeypatch.setattr(hub, "fetch", fetch)
+
+
+@pytest.fixture(scope="session")
+def online():
+    from zoo.pretrained import hub, mobilenet, resnet
+
+    try:
+        return [hub.fetch(network.REPOSITORY) for network in (mobilenet, resnet)]
+    except hub.NotFetched as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture

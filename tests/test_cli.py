@@ -51,7 +51,7 @@ def test_a_class_name_stays_text(command, tmp_path):
     assert [path.parent for path in tmp_path.rglob("*.png")] == [out] * 3
 
 
-@pytest.mark.parametrize("entry", zoo.registry.ENTRIES)
+@pytest.mark.parametrize("entry", ["cgan", "acgan", "projection"])
 def test_recipe_then_evaluate(entry, command, bars_file, tmp_path):
     python(
         ROOT / "recipes" / f"{entry}.py", "--data", bars_file, "--steps", 2, *SMALL, cwd=tmp_path

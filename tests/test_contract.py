@@ -4,13 +4,24 @@ import json
 
 import numpy as np
 import pytest
-from conftest import NAMES, bar_position, bars, python
+from conftest import NAMES, PLAIN, bar_position, bars, column_maps, python, sketches
 
 import zoo
 from zoo.registry import ENTRIES, entry_class
 from zoo.training.watch import state_variables
 
 ASKED = [2, 0, 1, 1, 0]
+PAIRS = PLAIN | {"l1": 10, "warm_up": 0}
+# For each kind of condition: the constructor's arguments, and the conditions for some labels.
+KINDS = {
+    "class": ({"class_names": NAMES, "width": 8}, np.array),
+    "image": ({"source_channels": 1, **PAIRS}, sketches),
+    "label_map": ({"class_names": ["empty", "bar"], **PAIRS}, column_maps),
+}
+
+
+def conditions(model, labels):
+    return KINDS[model.condition.kind][1](labels)
 
 
 @pytest.fixture(scope="module", params=ENTRIES)
@@ -18,9 +29,11 @@ def trained(request):
     import keras
 
     keras.utils.set_random_seed(0)
-    model = entry_class(request.param)(class_names=NAMES, image_shape=(16, 16, 1), width=8)
+    arguments, as_conditions = KINDS[ENTRIES[request.param].kind]
+    model = entry_class(request.param)(image_shape=(16, 16, 1), **arguments)
     model.compile()
-    model.fit(*bars(1600), batch_size=32, epochs=10, verbose=0)
+    images, labels = bars(1600 if as_conditions is np.array else 400)
+    model.fit(images, as_conditions(labels), batch_size=len(images) // 50, epochs=10, verbose=0)
     return model
 
 
@@ -29,17 +42,23 @@ def test_has_its_own_train_step(trained):
     assert int(trained.step.numpy()) == 500
 
 
-def test_learns_to_follow_its_label(trained):
+def test_learns_to_follow_its_condition(trained):
     labels = np.arange(300) % 3
-    images = trained.generate(labels, seed=0)
+    images = trained.generate(conditions(trained, labels), seed=0)
     assert images.dtype == np.uint8 and images.shape == (300, 16, 16, 1)
     assert np.mean(bar_position(images) == labels) > 0.95
-    assert images[labels == 0].std(0).max() > 20  # and not with one picture a class
+    assert images[labels == 0].std(0).max() > 20  # and not with one picture a condition
+
+
+def test_an_image_alone_is_the_same_as_in_a_batch(trained):
+    asked, noise = conditions(trained, ASKED), np.random.RandomState(0).randn(5, trained.noise_dim)
+    alone = trained.generate(asked[3:4], noise=noise[3:4])
+    assert np.abs(trained.generate(asked, noise=noise)[3] - alone[0].astype(int)).max() <= 1
 
 
 def test_generating_changes_no_weight(trained):
     before = trained.get_weights()
-    trained.generate(ASKED)
+    trained.generate(conditions(trained, ASKED))
     for old, new in zip(before, trained.get_weights(), strict=True):
         np.testing.assert_array_equal(old, new)
 
@@ -50,16 +69,17 @@ import zoo
 import keras, numpy as np
 folder = sys.argv[1]
 model = keras.models.load_model(f"{folder}/model.keras")
-pictures = model.generate(%s, seed=3)
+pictures = model.generate(np.load(f"{folder}/batch.npz")["y"], seed=3)
 losses = model.train_on_batch(**np.load(f"{folder}/batch.npz"), return_dict=True)
 state = [v.numpy() for v in (*model.variables, *model.optimizer.variables)]
 np.savez(f"{folder}/result.npz", *state, pictures=pictures, **losses)
-""" % (ASKED,)  # noqa: UP031
+"""
 
 
 @pytest.mark.parametrize(("backend", "tolerance"), [("tensorflow", 0), ("jax", 2e-4)])
 def test_a_new_process_takes_the_same_next_step(trained, tmp_path, backend, tolerance):
     images, labels = bars(16, seed=1)
+    labels = conditions(trained, labels)
     np.savez(tmp_path / "batch.npz", x=images, y=labels)
     trained.save(tmp_path / "model.keras")
     python("-c", GO_ON, tmp_path, env={"KERAS_BACKEND": backend})
@@ -69,18 +89,29 @@ def test_a_new_process_takes_the_same_next_step(trained, tmp_path, backend, tole
         np.testing.assert_array_equal(old.numpy(), new.numpy())
     losses = here.train_on_batch(images, labels, return_dict=True)
     with np.load(tmp_path / "result.npz") as there:
-        assert np.abs(there["pictures"] - trained.generate(ASKED, seed=3).astype(int)).max() <= 1
+        assert np.abs(there["pictures"] - trained.generate(labels, seed=3).astype(int)).max() <= 1
         for name, loss in losses.items():
-            assert there[name] == pytest.approx(loss, abs=1e-5)
+            assert there[name] == pytest.approx(loss, rel=1e-5, abs=1e-5)
         for i, variable in enumerate(state_variables(here)):
-            np.testing.assert_allclose(there[f"arr_{i}"], variable.numpy(), tolerance, tolerance)
+            # Before a batch norm, a bias's gradient is rounding error, which Adam scales up.
+            slack = tolerance * (20 if variable.name == "bias" else 1)
+            np.testing.assert_allclose(there[f"arr_{i}"], variable.numpy(), tolerance, slack)
 
 
 @pytest.mark.parametrize("format", ["tflite", "onnx", "savedmodel"])
 def test_export_gives_the_same_pictures(trained, tmp_path, format):
     trained.export(tmp_path, format=format)
     card = json.loads((tmp_path / "card.json").read_bytes())
-    assert card["condition"]["class_names"] == NAMES
+    assert card["condition"] == trained.condition.card()
     assert not card["files"][format].get("gpu_delegate_refuses")
-    exported = zoo.load(tmp_path).generate([NAMES[i] for i in ASKED], seed=3)
-    assert np.abs(exported - trained.generate(ASKED, seed=3).astype(int)).max() <= 1
+    asked = conditions(trained, ASKED)
+    exported = zoo.load(tmp_path).generate(asked, seed=3)
+    assert np.abs(exported - trained.generate(asked, seed=3).astype(int)).max() <= 1
+
+
+def test_an_int8_file_still_follows_its_condition(trained, tmp_path):
+    written = trained.export(tmp_path, precision="int8")["files"]["tflite"]
+    assert 0.01 < written["mean_error_in_grey_levels"] < 5 and not written["gpu_delegate_refuses"]
+    labels = np.arange(30) % 3
+    images = zoo.load(tmp_path).generate(conditions(trained, labels), seed=0)
+    assert np.mean(bar_position(images) == labels) > 0.9

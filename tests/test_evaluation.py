@@ -8,7 +8,7 @@ import zoo
 from zoo.conditions import ClassCondition
 from zoo.data import load_data
 from zoo.evaluation import classifier, metrics
-from zoo.evaluation.report import describe
+from zoo.evaluation.scorer import describe
 from zoo.sampling import Sampler
 
 

@@ -4,8 +4,10 @@ import json
 import shutil
 
 import keras
+import numpy as np
 import pytest
-from conftest import ROOT, contents
+from conftest import PLAIN, ROOT, contents
+from PIL import Image
 
 import zoo
 from zoo.export import gpu_delegate, runners, writers
@@ -102,3 +104,40 @@ def test_a_savedmodel_that_writes_files_is_not_run(tmp_path, op):
     tf.saved_model.save(tf.Module(), str(tmp_path), signatures=serve)
     with pytest.raises(zoo.InputError, match=f"more than compute.*{op}"):
         runners.savedmodel_runner(tmp_path)
+
+
+def test_a_quantised_file_that_loses_too_much_is_refused_with_the_figures(tmp_path):
+    noise, label = keras.Input((256,), name="noise"), keras.Input((), dtype="int32", name="label")
+    # Eight bits cannot hold a sum of such a large part and such a small one.
+    large = 1000 * keras.ops.cast(label, "float32")[:, None]
+    image = keras.ops.tanh(keras.layers.Dense(256)(noise) + large - large * 0.99999)
+    generator = keras.Model([noise, label], keras.layers.Reshape((16, 16, 1))(image))
+    gan = zoo.ProjectionGAN(2, generator=generator, width=2)
+    with pytest.raises(zoo.InputError, match=r"int8.*by \d+\.\d grey levels.*SSIM of -?0\.\d"):
+        gan.export(tmp_path / "out", precision="int8")
+    assert not (tmp_path / "out").exists()
+
+
+def test_float16_halves_the_file(earlier):
+    whole = (earlier / "model.tflite").stat().st_size
+    written = zoo.load("cgan-mnist").export(earlier, precision="float16")["files"]["tflite"]
+    assert (earlier / "model.tflite").stat().st_size < 0.55 * whole
+    assert written["mean_error_in_grey_levels"] < 0.1 and not written["gpu_delegate_refuses"]
+
+
+def test_an_export_at_another_size_with_samples_of_ones_own(command, tmp_path):
+    sketch = np.full((40, 72), 255, np.uint8)
+    sketch[10:30, 20] = 0
+    (tmp_path / "mine").mkdir()
+    Image.fromarray(sketch).save(tmp_path / "mine" / "a.png")
+    zoo.Pix2Pix((32, 32, 3), 1, **PLAIN).save(model := tmp_path / "model.keras")
+    words = ["export", model, "--precision", "int8", "--size", "72x40", "--out", tmp_path / "out"]
+    assert "no sample inputs" in command(*words)[2]
+    assert command(*words, "--data", tmp_path / "mine")[0] == 0
+    exported = zoo.load(tmp_path / "out")
+    assert exported.card["inputs"]["source"]["shape"] == [1, 40, 72, 1]
+    np.testing.assert_array_equal(exported.condition.examples(), [sketch[..., None]])
+    made, wanted = (one.generate([sketch], seed=0) for one in (exported, zoo.load(model)))
+    assert np.abs(made - wanted.astype(int)).mean() < wanted.std() / 4
+    with pytest.raises(zoo.InputError, match="takes pictures of 72x40, not 40x72"):
+        exported.generate([sketch.T])

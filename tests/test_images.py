@@ -8,19 +8,20 @@ from conftest import SHARED, needs_shared
 from PIL import Image
 
 from zoo import InputError
-from zoo.data import images, load_data
+from zoo.data import load_data
+from zoo.imaging import decoding
 
 ORANGE = (230, 120, 30)
 RAMP = np.tile(np.linspace(0, 1, 32), (32, 1))
 
 
 def read(path, shape=(32, 32, 3)):
-    return images.decode(path, shape).pixels.astype(int)
+    return decoding.decode(path, shape).pixels.astype(int)
 
 
 @pytest.mark.parametrize(
     ("format", "mode"),
-    [(format, "RGB") for format in images.FORMATS]
+    [(format, "RGB") for format in decoding.FORMATS]
     + [("JPEG", "CMYK"), ("TIFF", "CMYK"), ("PNG", "P"), ("PNG", "RGBA"), ("WEBP", "RGBA")],
 )
 def test_formats_under_a_wrong_extension(tmp_path, format, mode):
@@ -63,10 +64,10 @@ def test_exif_rotation(tmp_path, format):
     upright = np.zeros((48, 32, 3), np.uint8)
     upright[:24, :16] = 255
     exif = Image.Exif()
-    exif[images.ORIENTATION] = 6
+    exif[decoding.ORIENTATION] = 6
     path = tmp_path / "photo"
     Image.fromarray(np.rot90(upright)).save(path, format, exif=exif.tobytes(), quality=95)
-    assert images.file_shape(path) == (48, 32, 3)
+    assert decoding.file_shape(path) == (48, 32, 3)
     assert np.abs(read(path, (48, 32, 3)) - upright).mean() < 3
 
 
@@ -117,7 +118,7 @@ def test_all_eight_orientations_come_out_upright():
 
 def test_a_bad_exif_tag_does_not_cost_the_photo(tmp_path):
     exif = Image.Exif()
-    exif[images.ORIENTATION], exif[0x010F] = 6, "a maker"
+    exif[decoding.ORIENTATION], exif[0x010F] = 6, "a maker"
     # The maker's text becomes the resolution, which must be a number.
     mistyped = exif.tobytes().replace(b"\x01\x0f\x00\x02", b"\x01\x1a\x00\x02")
     Image.fromarray(np.uint8(RAMP * 255)).save(tmp_path / "a.jpg", exif=mistyped, dpi=(72, 72))

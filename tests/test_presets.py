@@ -31,7 +31,7 @@ def test_shipped_files_match_the_weights(name):
         np.abs(model.generate(labels, seed=5) - lite.generate(labels, seed=5).astype(int)).max()
         <= 1
     )
-    assert make_card(model).items() <= lite.card.items()
+    assert make_card(model, model.condition, (28, 28)).items() <= lite.card.items()
     assert lite.card["data"].keys() == {"name", "split", "credit", "terms"}
     assert presets.settings(name)["settings"]["width"] == model.settings.width
     for file in ("model.tflite", "card.json"):

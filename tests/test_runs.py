@@ -15,6 +15,7 @@ from conftest import NAMES, SMALL, bar_position, bars, contents, python
 from PIL import Image
 
 import zoo
+from zoo.evaluation import class_scorer
 from zoo.loading import stored_record
 from zoo.runs import fine_tuning, journal
 from zoo.runs.folder import RunFolder
@@ -70,7 +71,9 @@ def test_the_run_folder(unbroken, bars_file):
     rows = log(unbroken)
     assert [row["step"] for row in rows] == [*range(0, 501, 50), STEPS]
     assert rows[0]["d_loss"] == pytest.approx(1.386, abs=0.3)
-    best = min((row for row in rows if "coverage" in row), key=lambda row: journal.rank(row, 600))
+    best = min(
+        (row for row in rows if "coverage" in row), key=lambda row: class_scorer.rank(row, 600)
+    )
     model = zoo.load(unbroken)
     assert model.record.steps == best["step"] == int(model.step.numpy())
     assert stored_record(unbroken / "last.keras").images_seen == STEPS * 16
@@ -177,7 +180,7 @@ def test_the_best_checkpoint_outlives_worse_ones_and_a_nan(bars_file, tmp_path, 
     scores = {"accuracy": 1.0, "coverage": 0.5}
     monkeypatch.setattr(journal, "EARLY_SCORES", (2, 4, 6))
     monkeypatch.setattr(
-        journal.Scorer, "score", lambda *_: scores | {"frechet_distance": next(distances)}
+        class_scorer.ClassScorer, "score", lambda *_: scores | {"frechet_distance": next(distances)}
     )
     model = Unlucky(3, (16, 16, 1), width=4)
     with pytest.raises(zoo.TrainingDiverged, match="at step 8.*of step 6"):
@@ -190,8 +193,8 @@ def test_the_best_checkpoint_outlives_worse_ones_and_a_nan(bars_file, tmp_path, 
 def test_with_few_images_the_distance_does_not_choose_the_checkpoint():
     early = {"frechet_distance": 70, "coverage": 0.98, "accuracy": 0.74}
     late = {"frechet_distance": 140, "coverage": 0.99, "accuracy": 0.86}
-    assert journal.rank(late, 150) < journal.rank(early, 150)
-    assert journal.rank(late, 5000) > journal.rank(early, 5000)
+    assert class_scorer.rank(late, 150) < class_scorer.rank(early, 150)
+    assert class_scorer.rank(late, 5000) > class_scorer.rank(early, 5000)
 
 
 def test_a_budget_in_minutes_and_the_defaults_for_scarce_data(bars_file, tmp_path):

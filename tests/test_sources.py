@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from zoo import InputError, limits
-from zoo.data import images, load_data
+from zoo.data import load_data
 from zoo.data.batches import Batches
 from zoo.data.table import read_table
+from zoo.imaging import decoding
 
 
 def put(root, files):
@@ -170,9 +171,9 @@ def test_files_are_decoded_once_until_one_changes(tmp_path, monkeypatch):
     root, decoded, decode = (
         put(tmp_path / "data", {"a/1.png": 10, "b/1.png": 20}),
         [],
-        images.decode,
+        decoding.decode,
     )
-    monkeypatch.setattr(images, "decode", lambda *given: decoded.append(given) or decode(*given))
+    monkeypatch.setattr(decoding, "decode", lambda *given: decoded.append(given) or decode(*given))
     first = load_data(root)
     assert (
         load_data(root, size=20, channels=1).fingerprint == first.fingerprint and len(decoded) == 2

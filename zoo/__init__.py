@@ -30,7 +30,7 @@ _LAZY = {
         "zoo.loading.load",
         "zoo.runs.train.train",
         "zoo.evaluation.report.evaluate",
-        *registry.ENTRIES.values(),
+        *(entry.model for entry in registry.ENTRIES.values()),
     )
 }
 

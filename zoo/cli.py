@@ -14,7 +14,8 @@ import click
 import zoo
 from zoo import presets, registry
 from zoo.errors import InputError, TrainingDiverged, listing
-from zoo.export.card import RUNTIME_FILES, RUNTIMES
+from zoo.evaluation.names import FEATURES
+from zoo.export.card import PRECISIONS, RUNTIME_FILES, RUNTIMES, read_card
 from zoo.files import DISK_FULL, check_writable
 from zoo.terminal import printable
 
@@ -58,6 +59,15 @@ def _parse_settings(context: object, option: object, pairs: tuple[str, ...]) -> 
     return settings
 
 
+def settings_option(help: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--set", "settings", metavar="KEY=VALUE", multiple=True, callback=_parse_settings, help=help
+    )
+
+
+reading_option = settings_option("How to read pairs, such as input=right.")
+
+
 def training_options(required: bool) -> Callable[[Command], Command]:
     """The options of `zoo train` and the recipes, under the names that `zoo.train` takes."""
     options = [
@@ -71,14 +81,7 @@ def training_options(required: bool) -> Callable[[Command], Command]:
         click.option(
             "--preset", metavar="NAME", help="Take this preset's data, steps and settings."
         ),
-        click.option(
-            "--set",
-            "settings",
-            metavar="KEY=VALUE",
-            multiple=True,
-            callback=_parse_settings,
-            help="A setting, such as width=32. May be repeated.",
-        ),
+        settings_option("A setting, such as width=32. May be repeated."),
         split_option,
         click.option("--tensorboard", is_flag=True, help="Also write curves and grids for it."),
     ]
@@ -99,14 +102,9 @@ def cli() -> None:
 def list_command() -> None:
     """Show the pretrained models."""
     for name in presets.list_presets():
-        config = presets.config(presets.folder(name))
-        height, width, _ = config["image_shape"]
-        click.echo(f"{name:20}{width}x{height}  {listing(config['class_names'], 10)}")
-
-
-def _load(model: str, runtime: str | None) -> Any:
-    """A preset's TFLite file gives the same pictures without the wait for TensorFlow."""
-    return zoo.load(model, runtime or ("tflite" if model in presets.list_presets() else None))
+        card = read_card(presets.folder(name))
+        _, height, width, _ = card["outputs"]["image"]["shape"]
+        click.echo(f"{name:20}{f'{width}x{height}':9}{card['condition']['summary']}")
 
 
 # Unknown options are let through, so that the label -1 gets its own message.
@@ -120,27 +118,16 @@ def _load(model: str, runtime: str | None) -> Any:
 def generate(
     model: str, conditions: tuple[str, ...], count: int, seed: int, runtime: str | None, out: Path
 ) -> None:
-    """Make images of the classes named, or of every class."""
-    import math
+    """Make images. A CONDITION is a class, or a picture or a folder of them.
 
-    from zoo.limits import check_array_bytes, check_seed
-    from zoo.pictures import check_images_path, save_images
+    With none, it takes every class, or the model's sample pictures.
+    """
+    from zoo.generating import generate_files
 
     for word in (model, *conditions):
         if word.startswith("--"):
             raise click.NoSuchOption(word, ctx=click.get_current_context())
-    check_seed(seed)
-    check_images_path(out)
-    sampler = _load(model, runtime)
-    wanted = conditions or sampler.condition.examples()
-    total = len(wanted) * count
-    check_array_bytes(f"{total:,} images", total * math.prod(sampler.image_shape))
-    inputs = {k: x.repeat(count, axis=0) for k, x in sampler.condition.encode(wanted).items()}
-    batches = sampler.generate_batches(inputs, seed)
-    columns = count if len(wanted) > 1 and 1 < count <= 32 else None
-    save_images(
-        batches, sampler.image_shape, inputs["label"], sampler.condition.names, out, columns
-    )
+    total = generate_files(model, conditions, count, seed, runtime, out)
     click.echo(printable(f"Wrote {total:,} image{'s' * (total > 1)} to {out}."))
 
 
@@ -148,13 +135,28 @@ def generate(
 @click.argument("model")
 @seed_option
 @runtime_option
+@data_option(required=False)
+@split_option
+@reading_option
 @out_option("A .png file.")
-def grid(model: str, seed: int, runtime: str | None, out: Path) -> None:
-    """Draw a sheet: a row shares its noise, a column its class."""
+def grid(
+    model: str, seed: int, runtime: str | None, data: tuple[str, ...], out: Path, **reading: Any
+) -> None:
+    """Draw a sheet: a row shares its noise, a column its condition.
+
+    Input pictures stand in the first row. With --data, they are its own, above their targets.
+    """
     from zoo import pictures
+    from zoo.loading import load_quickest
 
     pictures.check_picture_path(out)
-    pictures.save_png(pictures.grid(_load(model, runtime), seed), out)
+    sampler, examples = load_quickest(model, runtime), ()
+    if data:
+        from zoo.data.loader import check_apart, load_data_for
+
+        check_apart(out, data)
+        examples = load_data_for(sampler, data, **reading).grid_examples()
+    pictures.save_png(pictures.grid(sampler, seed, *examples), out)
     click.echo(printable(f"Wrote {out}."))
 
 
@@ -171,20 +173,24 @@ def train(entry: str, **options: Any) -> None:
 @data_option()
 @size_option
 @split_option
+@reading_option
 @out_option(PATH_HELP)
 def preview(
-    entry: str, data: tuple[str, ...], size: str | None, split: str | None, out: Path
+    entry: str, data: tuple[str, ...], settings: dict[str, Any], out: Path, **reading: Any
 ) -> None:
-    """Show the images as the model will see them, and count each class."""
+    """Show the examples as the model will see them, and count them."""
     from zoo.data import load_data
     from zoo.data.loader import check_apart
     from zoo.data.preview import count_table, save_preview
     from zoo.pictures import check_images_path
+    from zoo.settings import make
 
     registry.check_entry(entry)
     check_images_path(out)
     check_apart(out, data)
-    dataset = load_data(data, size, split)
+    kind = registry.ENTRIES[entry].kind
+    make(registry.reader_class(kind).Settings, settings)
+    dataset = load_data(data, condition=kind, settings=settings, **reading)
     written = save_preview(dataset, out)
     click.echo(printable(f"{count_table(dataset)}\nWrote {written:,} of them to {out}."))
 
@@ -195,13 +201,18 @@ def preview(
 @split_option
 @click.option("--json", "as_json", is_flag=True, help="Print the whole report as JSON.")
 @click.option("--nearest", metavar="PNG", help="Draw the samples closest to a training image.")
-def evaluate(
-    model: str, data: tuple[str, ...], split: str | None, as_json: bool, nearest: str | None
-) -> None:
+@click.option(
+    "--features",
+    type=click.Choice(list(FEATURES)),
+    help="The network for KID; by default resnet18.",
+)
+@reading_option
+def evaluate(model: str, as_json: bool, **options: Any) -> None:
     """Score a model against real data."""
-    from zoo.evaluation.report import describe
+    from zoo.evaluation.scorer import describe
+    from zoo.loading import load_quickest
 
-    report = zoo.evaluate(_load(model, None), data, split, nearest)
+    report = zoo.evaluate(load_quickest(model), **options)
     click.echo(json.dumps(report, indent=2) if as_json else printable(describe(report)))
 
 
@@ -210,18 +221,30 @@ def evaluate(
 @click.option(
     "--format", type=click.Choice(list(RUNTIME_FILES)), default="tflite", show_default=True
 )
+@click.option("--precision", type=click.Choice(PRECISIONS), default="float32", show_default=True)
+@click.option("--size", metavar="PX|WxH", help="For a model that translates pictures.")
+@data_option(required=False)
+@split_option
+@reading_option
 @out_option("The folder for the file and its card.json.")
-def export(model: str, format: str, out: Path) -> None:
-    """Write the generator for an app or a server, checked against Keras."""
+def export(model: str, format: str, out: Path, **options: Any) -> None:
+    """Write the generator for an app or a server, checked against Keras.
+
+    The conditions of --data take the place of the model's own samples, to calibrate int8 on.
+    """
     from zoo.loading import describe_model
 
     check_writable(out)
     describe_model(model)  # refuses an export folder
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    written = zoo.load(model).export(out, format)["files"][format]
-    error = written["largest_error_in_grey_levels"]
-    message = f"Wrote {out / written['path']}; it is within {error:.4f} grey levels of Keras."
-    click.echo(printable(message))
+    written = zoo.load(model).export(out, format, **options)["files"][format]
+    mean, most = (written[f"{which}_error_in_grey_levels"] for which in ("mean", "largest"))
+    click.echo(
+        printable(
+            f"Wrote {out / written['path']}. It differs from Keras by {mean:.2g} grey levels on "
+            f"average, and {most:.2g} at most."
+        )
+    )
 
 
 def recipe(function: Command) -> Callable[[], None]:

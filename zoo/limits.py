@@ -5,7 +5,11 @@ from numbers import Integral
 
 from zoo.errors import InputError
 
+Shape = tuple[int, int, int]  # height, width, channels
+
 MIN_SIDE, MAX_SIDE = 16, 320
+MAX_SOURCE_PIXELS = 25_000_000  # of an image to translate, or an export's size
+MAX_MAP_CLASSES = 256
 MAX_CLASSES = 10_000
 MAX_FILES = 1_000_000
 MAX_FILE_PIXELS = 256_000_000  # phone cameras reach 200 million
@@ -30,7 +34,15 @@ def check_array_bytes(what: str, size: int) -> None:
         )
 
 
-def check_image_shape(shape: Sequence[int]) -> tuple[int, int, int]:
+def check_source_size(what: str, height: int, width: int) -> None:
+    if not 0 < height * width <= MAX_SOURCE_PIXELS:
+        raise InputError(
+            f"{what} has {width:,} x {height:,} pixels, and a model takes from 1 to "
+            f"{MAX_SOURCE_PIXELS:,} in all."
+        )
+
+
+def check_image_shape(shape: Sequence[int]) -> Shape:
     """Return a model's image shape as (height, width, channels), or refuse it."""
     whole = isinstance(shape, Sequence) and all(isinstance(n, Integral) for n in shape)
     if not whole or len(shape) != 3 or shape[2] not in (1, 3):

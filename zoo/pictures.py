@@ -1,21 +1,24 @@
 """Images to files: one sheet, one `.npz`, or a folder of PNGs. No framework."""
 
+import itertools
 import math
-import re
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 import numpy as np
-from PIL import Image
 
+from zoo.conditions.base import Inputs, count_of
 from zoo.errors import InputError
 from zoo.files import PathLike, check_writable, replacing, scratch_folder
-from zoo.limits import MAX_FILE_PIXELS
+from zoo.imaging import to_image
+from zoo.limits import MAX_FILE_PIXELS, check_array_bytes
 from zoo.sampling import Sampler, noise_source
 
 GAP = 2
 GRID_ROWS, GRID_COLUMNS = 8, 24
+PICTURE_ROWS = 3
 
 
 def check_picture_path(path: PathLike) -> Path:
@@ -26,8 +29,20 @@ def check_picture_path(path: PathLike) -> Path:
     return path
 
 
+def is_one_file(path: Path) -> bool:
+    return path.suffix.lower() in (".png", ".npz")
+
+
 def check_images_path(path: Path) -> None:
-    check_writable(path.parent if path.suffix.lower() in (".png", ".npz") else path)
+    check_writable(path.parent if is_one_file(path) else path)
+
+
+def check_room(path: Path, count: int, shape: Sequence[int]) -> None:
+    """Refuse more images than one file of that kind takes."""
+    if is_one_file(path):
+        check_array_bytes(f"{count:,} images", count * math.prod(shape))
+    if path.suffix.lower() == ".png" and count * math.prod(shape[:2]) > MAX_FILE_PIXELS // 4:
+        raise InputError(f"{count:,} images do not fit one sheet. Use .npz or a folder.")
 
 
 def sheet(images: np.ndarray, columns: int) -> np.ndarray:
@@ -40,16 +55,30 @@ def sheet(images: np.ndarray, columns: int) -> np.ndarray:
     return tiles.reshape(rows * (height + GAP), columns * (width + GAP), channels)[:-GAP, :-GAP]
 
 
-def grid(model: Sampler, seed: int = 0, rows: int = GRID_ROWS) -> np.ndarray:
-    """A sheet in which a row shares its noise and a column its condition."""
-    examples = model.condition.examples()
-    examples = examples[:: math.ceil(len(examples) / GRID_COLUMNS)]
-    noise = noise_source(seed).randn(rows, model.noise_dim).repeat(len(examples), axis=0)
-    return sheet(model.generate(examples * rows, noise=noise), len(examples))
+def grid(
+    model: Sampler, seed: int = 0, inputs: Inputs | None = None, targets: np.ndarray | None = None
+) -> np.ndarray:
+    """A sheet in which a row shares its noise and a column its condition.
+
+    Conditions that are pictures stand in the first row, and their `targets` in the last.
+    """
+    if inputs is None:
+        examples = model.condition.examples()
+        inputs = model.condition.encode(examples[:: math.ceil(len(examples) / GRID_COLUMNS)])
+    shown, columns = model.condition.pictures(inputs), count_of(inputs)
+    rows = GRID_ROWS if shown is None else PICTURE_ROWS
+    made = [
+        batch
+        for noise in noise_source(seed).randn(rows, 1, model.noise_dim)
+        for batch in model.generate_batches(inputs, noise=noise.repeat(columns, axis=0))
+    ]
+    return sheet(stacked([x for x in (shown, *made, targets) if x is not None]), columns)
 
 
-def to_image(pixels: np.ndarray) -> Image.Image:
-    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+def stacked(batches: Sequence[np.ndarray]) -> np.ndarray:
+    """One array, in colour if any of the images is."""
+    channels = max(batch.shape[3] for batch in batches)
+    return np.concatenate([batch.repeat(channels // batch.shape[3], axis=3) for batch in batches])
 
 
 def save_png(pixels: np.ndarray, path: Path) -> None:
@@ -63,36 +92,47 @@ def save_sheet(images: np.ndarray, path: Path, columns: int) -> None:
 
 def save_images(
     batches: Iterable[np.ndarray],
-    image_shape: Sequence[int],
-    labels: np.ndarray,
-    class_names: Sequence[str],
+    names: Sequence[str],
     path: Path,
+    arrays: Mapping[str, np.ndarray | Iterable[np.ndarray]],
     columns: int | None = None,
 ) -> None:
-    """Write by the path's ending. Only a sheet is held in memory whole."""
+    """Write by the path's ending. Only a sheet is held in memory whole.
+
+    Args:
+        names: the files' names in a folder, one for each image.
+        arrays: what an `.npz` holds beside the images: whole, or in batches with a row for each.
+    """
     if path.suffix.lower() == ".png":
-        if len(labels) * math.prod(image_shape[:2]) > MAX_FILE_PIXELS // 4:
-            raise InputError(f"{len(labels):,} images do not fit one sheet. Use .npz or a folder.")
-        square = math.ceil(math.sqrt(len(labels)))
-        save_sheet(
-            np.concatenate(list(batches)), path, columns or max(square, min(len(labels), 10))
-        )
+        first, batches = _peek(batches)
+        check_room(path, len(names), first.shape[1:])
+        square, line = math.ceil(math.sqrt(len(names))), min(10, 1600 // first.shape[2])
+        save_sheet(stacked(list(batches)), path, columns or max(square, min(len(names), line)))
     elif path.suffix.lower() == ".npz":
-        with replacing(path) as draft:
-            with draft.open("wb") as start:
-                np.savez(start, labels=labels, class_names=np.array(class_names))
-            header = {"descr": "|u1", "fortran_order": False, "shape": (len(labels), *image_shape)}
-            with (
-                zipfile.ZipFile(draft, "a") as archive,
-                archive.open("images.npy", "w", force_zip64=True) as file,
-            ):
-                np.lib.format.write_array_header_1_0(file, header)
-                file.writelines(batch.tobytes() for batch in batches)
+        with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+            for name, parts in {"images": batches, **arrays}.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                    _write_array(file, parts, len(names))
     else:
-        digits = max(4, len(str(len(labels))))
         with scratch_folder(path) as scratch:
-            for i, pixels in enumerate(pixels for batch in batches for pixels in batch):
-                name = re.sub(r"[^\w-]+", "_", class_names[labels[i]])[:40]
-                draft = scratch / f"{i:0{digits}}-{name}.png"
-                to_image(pixels).save(draft, "PNG")
-                draft.replace(path / draft.name)
+            images = (pixels for batch in batches for pixels in batch)
+            for name, pixels in zip(names, images, strict=True):
+                to_image(pixels).save(scratch / "next", "PNG", compress_level=3)
+                (path / name).parent.mkdir(parents=True, exist_ok=True)
+                (scratch / "next").replace(path / name)
+
+
+def _peek(batches: Iterable[np.ndarray]) -> tuple[np.ndarray, Iterable[np.ndarray]]:
+    rest = iter(batches)
+    first = next(rest)
+    return first, itertools.chain([first], rest)
+
+
+def _write_array(file: IO[bytes], parts: np.ndarray | Iterable[np.ndarray], rows: int) -> None:
+    if isinstance(parts, np.ndarray):
+        np.lib.format.write_array(file, parts, allow_pickle=False)
+        return
+    first, parts = _peek(parts)
+    header = {"descr": first.dtype.str, "fortran_order": False, "shape": (rows, *first.shape[1:])}
+    np.lib.format.write_array_header_1_0(file, header)
+    file.writelines(part.tobytes() for part in parts)

@@ -1,15 +1,52 @@
 """The zoo's entries by name. Nothing here imports a framework until a class is asked for."""
 
 import importlib
-from typing import Any
+from typing import Any, NamedTuple
 
 from zoo.errors import unknown
 
+
+class Entry(NamedTuple):
+    model: str
+    kind: str  # of its condition
+
+
+class Kind(NamedTuple):
+    """What goes with a kind of condition."""
+
+    condition: str
+    reader: str
+    scorer: str
+
+
 ENTRIES = {
-    "cgan": "zoo.entries.cgan.ConcatGAN",
-    "acgan": "zoo.entries.acgan.ACGAN",
-    "projection": "zoo.entries.projection.ProjectionGAN",
+    "cgan": Entry("zoo.entries.cgan.ConcatGAN", "class"),
+    "acgan": Entry("zoo.entries.acgan.ACGAN", "class"),
+    "projection": Entry("zoo.entries.projection.ProjectionGAN", "class"),
+    "pix2pix": Entry("zoo.entries.pix2pix.Pix2Pix", "image"),
+    "spade": Entry("zoo.entries.spade.SPADE", "label_map"),
 }
+KINDS = {
+    "class": Kind(
+        "zoo.conditions.classes.ClassCondition",
+        "zoo.data.labelled.LabelledReader",
+        "zoo.evaluation.class_scorer.ClassScorer",
+    ),
+    "image": Kind(
+        "zoo.conditions.image.ImageCondition",
+        "zoo.data.paired.ImagePairReader",
+        "zoo.evaluation.pair_scorer.PairScorer",
+    ),
+    "label_map": Kind(
+        "zoo.conditions.label_map.LabelMapCondition",
+        "zoo.data.paired.LabelMapReader",
+        "zoo.evaluation.pair_scorer.PairScorer",
+    ),
+}
+LAYERS = (
+    "ConditionalBatchNorm CropLike LabelEmbedding LabelMaps OneHotMap PadToMultiple "
+    "SpectralConv2D SpectralDense SubPixel"
+).split()
 
 
 def resolve(dotted_name: str) -> Any:
@@ -24,12 +61,24 @@ def check_entry(name: str) -> None:
 
 def entry_class(name: str) -> Any:
     check_entry(name)
-    return resolve(ENTRIES[name])
+    return resolve(ENTRIES[name].model)
+
+
+def reader_class(kind: str) -> Any:
+    return resolve(KINDS[kind].reader)
+
+
+def scorer_class(kind: str) -> Any:
+    return resolve(KINDS[kind].scorer)
+
+
+def condition_from_card(part: dict[str, Any]) -> Any:
+    return resolve(KINDS[part["kind"]].condition).from_card(part)
 
 
 def entry_name(kind: type) -> str:
     """The entry that a class is, or derives from. Any other class goes by its own name."""
-    names = {dotted_name: name for name, dotted_name in ENTRIES.items()}
+    names = {entry.model: name for name, entry in ENTRIES.items()}
     bases = (f"{base.__module__}.{base.__name__}" for base in kind.__mro__)
     return next((names[base] for base in bases if base in names), kind.__name__)
 
@@ -46,13 +95,7 @@ class _Deferred:
 
 def announce_to_keras(keras: Any) -> None:
     """Let `keras.models.load_model` open our files after a bare `import zoo`."""
-    layers = (
-        "ConditionalBatchNorm",
-        "LabelEmbedding",
-        "LabelMaps",
-        "SpectralConv2D",
-        "SpectralDense",
-    )
-    for dotted_name in (*ENTRIES.values(), *(f"zoo.layers.{name}" for name in layers)):
+    models = (entry.model for entry in ENTRIES.values())
+    for dotted_name in (*models, *(f"zoo.layers.{name}" for name in LAYERS)):
         key = f"zoo>{dotted_name.rpartition('.')[2]}"
         keras.saving.get_custom_objects().setdefault(key, _Deferred(dotted_name))

@@ -1,16 +1,15 @@
 """`generate`, shared by the Keras models and the exported files. NumPy only."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from zoo.conditions import ClassCondition
+from zoo.conditions.base import Condition, Inputs, count_of
 from zoo.errors import InputError
 from zoo.limits import check_array_bytes, check_seed
 
-Inputs = dict[str, np.ndarray]
 PIXELS_AT_ONCE = 200_000  # keeps a batch's activations small, whatever the image size
 
 
@@ -32,9 +31,17 @@ def to_pixels(images: np.ndarray) -> np.ndarray:
 class Sampler:
     """Anything that turns noise and conditions into images."""
 
-    condition: ClassCondition
+    condition: Condition
     noise_dim: int
     image_shape: tuple[int, int, int]
+
+    @property
+    def training_data(self) -> dict[str, Any]:
+        """What the card says of it."""
+        return {}
+
+    def check_sides(self, sides: tuple[int, int]) -> None:
+        """Raise `InputError` if this cannot make images of that (height, width)."""
 
     def run_generator(self, inputs: Inputs) -> np.ndarray:
         """Float images, from -1 to 1, for a batch of named inputs."""
@@ -44,7 +51,8 @@ class Sampler:
         """Make one image for each condition, as uint8 of shape (N, height, width, channels).
 
         Args:
-            conditions: class names or indices.
+            conditions: what the entry takes: class names or indices, or pictures as paths, PIL
+                images or arrays.
             seed: fixes the pictures. Image `i` gets the same noise in every runtime and at any
                 batch size. Without one, each call gives new pictures.
             noise: your own noise of shape (N, noise_dim), in place of a seed.
@@ -53,7 +61,7 @@ class Sampler:
             images = zoo.load("projection-fashion").generate(["sneaker", "bag"], seed=0)
         """
         inputs = self.condition.encode(conditions)
-        shape = (_count(inputs), *self.image_shape)
+        shape = (count_of(inputs), *self.condition.made_shape(inputs, self.image_shape))
         check_array_bytes(f"{shape[0]:,} images", math.prod(shape))
         images, done = np.empty(shape, np.uint8), 0
         for batch in self.generate_batches(inputs, seed, noise):
@@ -65,18 +73,24 @@ class Sampler:
         self, inputs: Inputs, seed: int | None = None, noise: Any = None
     ) -> Iterator[np.ndarray]:
         """The images for encoded conditions, a batch at a time."""
-        if noise is None:
-            source = noise_source(seed)
-        elif seed is None:
-            inputs = {**inputs, "noise": self._checked_noise(noise, _count(inputs))}
-        else:
+        if noise is not None and seed is not None:
             raise InputError("Give either seed or noise, not both.")
-        step = max(1, PIXELS_AT_ONCE // math.prod(self.image_shape[:2]))
-        for start in range(0, _count(inputs), step):
-            batch = {name: values[start : start + step] for name, values in inputs.items()}
-            if noise is None:
-                batch["noise"] = source.randn(_count(batch), self.noise_dim).astype(np.float32)
-            yield to_pixels(self.run_generator(batch))
+        if noise is not None:
+            inputs = {**inputs, "noise": self._checked_noise(noise, count_of(inputs))}
+        return self.generate_stream([inputs], seed)
+
+    def generate_stream(self, parts: Iterable[Inputs], seed: int | None) -> Iterator[np.ndarray]:
+        """The same for inputs that come in parts, each of its own size."""
+        source = noise_source(seed)
+        for inputs in parts:
+            height, width, _ = self.condition.made_shape(inputs, self.image_shape)
+            step = max(1, PIXELS_AT_ONCE // (height * width))
+            for start in range(0, count_of(inputs), step):
+                batch = {name: values[start : start + step] for name, values in inputs.items()}
+                if "noise" not in batch:
+                    noise = source.randn(count_of(batch), self.noise_dim)
+                    batch["noise"] = noise.astype(np.float32)
+                yield to_pixels(self.run_generator(batch))
 
     def _checked_noise(self, noise: Any, count: int) -> np.ndarray:
         noise = np.asarray(noise)
@@ -88,7 +102,3 @@ class Sampler:
         if not np.isfinite(noise).all():
             raise InputError("noise must be finite, but it holds NaN or infinity.")
         return noise.astype(np.float32)
-
-
-def _count(inputs: Inputs) -> int:
-    return len(next(iter(inputs.values())))

@@ -25,6 +25,8 @@ def make(kind: type[T], values: Mapping[str, Any]) -> T:
     fields = {field.name: field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
     for key in values.keys() - fields.keys():
         raise unknown("setting", key, fields)
+    if implied_by := getattr(kind, "implied_by", None):  # one setting may stand for several
+        values = {**implied_by(values), **values}
     return kind(**{key: _checked(fields[key], value) for key, value in values.items()})
 
 
@@ -47,6 +49,8 @@ def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
         if isinstance(items, list | tuple) and all(item in (*choices, "none") for item in items):
             return tuple(choice for choice in choices if choice in items)
         wanted = f"none, or any of {listing(choices)}"
+    elif kind is str:
+        return str(value)
     else:
         if isinstance(value, bool):
             return value

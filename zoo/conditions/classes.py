@@ -1,15 +1,17 @@
 """A class as the condition."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from zoo.conditions.base import Condition, Request, Sides, numbered
 from zoo.errors import InputError, listing, unknown
-from zoo.limits import check_class_count
+from zoo.limits import check_array_bytes, check_class_count
 
 
 def fold(name: str) -> str:
@@ -18,10 +20,24 @@ def fold(name: str) -> str:
     return "".join(filter(str.isprintable, spaced)).strip().casefold()
 
 
+def class_names_from(num_classes: int | None, names: Sequence[str] | None) -> tuple[str, ...]:
+    """For a constructor that takes either."""
+    if names is None:
+        if num_classes is None:
+            raise InputError("Give num_classes or class_names.")
+        check_class_count(num_classes)
+        names = [str(label) for label in range(num_classes)]
+    if num_classes not in (None, len(names)):
+        raise InputError(f"num_classes is {num_classes}, but there are {len(names)} class_names.")
+    return tuple(map(str, names))
+
+
 @dataclass(frozen=True)
-class ClassCondition:
+class ClassCondition(Condition):
     """Turns class names and indices into the generator's `label` input."""
 
+    kind = "class"
+    input_name = "label"
     names: tuple[str, ...]
 
     def __post_init__(self) -> None:
@@ -35,11 +51,11 @@ class ClassCondition:
     @cached_property
     def _indices(self) -> dict[str, int]:
         """By rising priority: an index written out, a name in any letter case, the exact name."""
-        numbered = list(enumerate(self.names))
+        pairs = list(enumerate(self.names))
         return (
-            {str(i): i for i, _ in numbered}
-            | {fold(name): i for i, name in numbered}
-            | {name: i for i, name in numbered}
+            {str(i): i for i, _ in pairs}
+            | {fold(name): i for i, name in pairs}
+            | {name: i for i, name in pairs}
         )
 
     def index(self, wanted: object) -> int:
@@ -67,12 +83,26 @@ class ClassCondition:
         )
 
     def encode(self, conditions: Any) -> dict[str, np.ndarray]:
-        """The generator's inputs, apart from the noise, for one class or a list of them."""
         if hasattr(conditions, "__array__"):
             conditions = np.asarray(conditions).tolist()
         if isinstance(conditions, str) or not isinstance(conditions, Iterable):
             conditions = [conditions]
         return {"label": np.array([self.index(c) for c in conditions], np.int32)}
+
+    def request(self, words: Sequence[str], count: int) -> Request:
+        labels = self.encode(words or self.names)["label"]
+        check_array_bytes(f"{len(labels) * count:,} images", 1000 * len(labels) * count)
+        columns = count if len(labels) > 1 and 1 < count <= 32 else None
+        labels = labels.repeat(count)
+        names, arrays = self.file_names(labels), self.arrays(labels)
+        return Request([{"label": labels}], names, arrays=arrays, columns=columns)
+
+    def file_names(self, labels: np.ndarray) -> list[str]:
+        safe = [re.sub(r"[^\w-]+", "_", name)[:40] for name in self.names]
+        return [f"{numbered(i, len(labels))}-{safe[y]}.png" for i, y in enumerate(labels.tolist())]
+
+    def arrays(self, labels: np.ndarray) -> dict[str, np.ndarray]:
+        return {"labels": labels, "class_names": np.array(self.names)}
 
     def match(self, names: Sequence[str]) -> np.ndarray:
         """The label for each of a data set's classes.
@@ -90,15 +120,33 @@ class ClassCondition:
         )
 
     def examples(self) -> list[str]:
-        """The conditions to show when the user names none: every class."""
         return list(self.names)
 
+    def trained_on(self, data: Self) -> Self:
+        """Classes that have only numbers take the data's names."""
+        if self.names == tuple(map(str, range(len(data)))):
+            return data
+        if self.match(data.names).tolist() != list(range(len(self))):
+            raise InputError(
+                f"Give the model these class_names, in this order: {listing(data.names)}."
+            )
+        return self
+
+    def check_scorable(self, data: Self) -> None:
+        self.match(data.names)
+
+    def resized(self, sides: Sides) -> Self:
+        raise InputError("A model of classes makes images of one size only. Leave out the size.")
+
+    def arguments(self) -> dict[str, Any]:
+        return {"class_names": list(self.names)}
+
     def card(self) -> dict[str, Any]:
-        return {"kind": "class", "class_names": list(self.names)}
+        return {"kind": self.kind, "summary": listing(self.names, 10), **self.arguments()}
 
     def card_inputs(self) -> dict[str, Any]:
         return {"label": {"shape": [1], "dtype": "int32", "range": [0, len(self) - 1]}}
 
     @classmethod
-    def from_card(cls, part: dict[str, Any]) -> "ClassCondition":
+    def from_card(cls, part: dict[str, Any]) -> Self:
         return cls(tuple(part["class_names"]))

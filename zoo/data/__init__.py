@@ -1,4 +1,4 @@
-"""From a source on disk to labelled images of one shape. No framework, except for `tfds:`."""
+"""From a source on disk to images and their conditions. No framework, except for `tfds:`."""
 
 from zoo.data.dataset import Dataset
 from zoo.data.loader import Size, Sources, load_data

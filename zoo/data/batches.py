@@ -28,4 +28,4 @@ class Batches:
             positions = range(step * self.size, (step + 1) * self.size)
             places = (divmod(position, len(self.indices)) for position in positions)
             chosen = np.array([self._epoch(epoch)[place] for epoch, place in places])
-        return self.data.images(chosen), self.data.labels[chosen]
+        return self.data.batch(chosen)

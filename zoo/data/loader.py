@@ -8,57 +8,74 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-import numpy as np
-from tqdm import tqdm
-
-from zoo.conditions import ClassCondition
-from zoo.data import images
+from zoo import registry
+from zoo.conditions import Condition
 from zoo.data.dataset import Dataset
-from zoo.data.folder import FolderSource
-from zoo.data.npz import NpzSource
-from zoo.data.source import Item, Shape, Source
-from zoo.data.tfds import TfdsSource
-from zoo.errors import InputError, listing
+from zoo.data.reader import Reader
+from zoo.data.source import Source
+from zoo.errors import InputError
 from zoo.files import SCRATCH_PREFIX, PathLike, cache_folder, replacing, write_json
-from zoo.limits import MIN_SIDE, check_image_shape
+from zoo.imaging.decoding import reading_images
+from zoo.limits import Shape, check_image_shape
+from zoo.pictures import is_one_file
+from zoo.settings import make, names
 from zoo.terminal import say
 
 Sources = PathLike | Sequence[PathLike]
 Size = int | str | None
-CACHE_VERSION = 1  # raise it when decoding changes
-DEFAULT_SIDE = 64
+CACHE_VERSION = 2  # raise it when decoding changes
 
 
 def load_data(
-    data: Sources, size: Size = None, split: str | None = None, channels: int | None = None
-) -> Dataset:
-    """Read `tfds:NAME`, `.npz` files or folders, and say what had to be left out.
+    data: Sources,
+    size: Size = None,
+    split: str | None = None,
+    channels: int | None = None,
+    condition: str | Condition = "class",
+    settings: Mapping[str, Any] | None = None,
+) -> Any:
+    """Read `tfds:NAME`, `.npz` files or folders as a `Dataset`, and say what had to be left out.
 
-    `size` is a side or "WIDTHxHEIGHT". Without `channels`, all-grey data has 1 and any other 3.
+    Args:
+        size: a side or "WIDTHxHEIGHT".
+        channels: by default, all-grey data has 1 and any other 3.
+        condition: the kind of the examples' conditions, or the condition of their model.
+        settings: a run's settings, of which some say how to read.
     """
-    sides = parse_size(size)
-    with images.reading_images():
-        sources = [_open(spec, split) for spec in as_list(data)]
-        slot = _digest([CACHE_VERSION, *(source.identity for source in sources)])
+    if sides := parse_size(size):
+        check_image_shape((*sides, 1))
+    kind, like = (condition, None) if isinstance(condition, str) else (condition.kind, condition)
+    reader: Reader = registry.reader_class(kind)(like, settings or {})
+    with reading_images():
+        sources = [reader.open(*_locate(spec), split) for spec in as_list(data)]
+        slot = _digest([CACHE_VERSION, reader.variant(), *(one.identity for one in sources)])
         state = _digest(itertools.chain.from_iterable(source.stamp() for source in sources))
         stem = cache_folder("data") / f"{slot}-{state}"
-        own = _own_shape(sources, stem.with_suffix(".json"))
+        own = _own_shape(reader, sources, stem.with_suffix(".json"))
         shape = check_image_shape((*(sides or own[:2]), channels or own[2]))
         pixels = stem.with_name(f"{stem.name}-{'x'.join(map(str, shape))}.pixels")
-        index = _cached_index(pixels) or _decode_all(sources, shape, pixels)
+        index = _cached_index(pixels) or _decode_all(reader, sources, shape, pixels)
     for note in (*(note for source in sources for note in source.notes), *index["notes"]):
         say(note)
-    return Dataset(
-        pixels,
-        shape,
-        np.array(index["labels"], np.int32),
-        **{key: index[key] for key in ("class_names", "file_names", "about", "fingerprint")},
-    )
+    common = {key: index[key] for key in ("file_names", "about", "fingerprint")}
+    return reader.dataset(common | {"pixels": pixels, "image_shape": shape}, index)
+
+
+def load_data_for(
+    model: Any, data: Sources, split: str | None, settings: Mapping[str, Any] | None
+) -> Dataset:
+    """The data as a trained model takes it: at its size, and read the way that its own was."""
+    kind = registry.reader_class(model.condition.kind).Settings
+    earlier = {key: value for key, value in model.training_data.items() if key in names(kind)}
+    settings = vars(make(kind, settings or earlier))
+    size, channels = format_size(model.image_shape), model.image_shape[2]
+    dataset: Dataset = load_data(data, size, split, channels, model.condition, settings)
+    model.condition.check_scorable(dataset.condition)
+    return dataset
 
 
 def as_list(data: Sources) -> Sequence[PathLike]:
@@ -72,7 +89,7 @@ def check_apart(out: Path, data: Sequence[PathLike]) -> None:
     """Refuse to write where that would replace the data, or add to it."""
     target = out.resolve()
     for source in (Path(spec).expanduser().resolve() for spec in data):
-        is_loose_file = target.parent == source and target.suffix.lower() in (".png", ".npz")
+        is_loose_file = target.parent == source and is_one_file(target)
         if target.is_relative_to(source) and not is_loose_file:
             raise InputError(f"Writing {out} would change the data. Choose a place outside it.")
 
@@ -84,7 +101,7 @@ def parse_size(size: Size) -> tuple[int, int] | None:
     match = re.fullmatch(r"\s*(\d{1,9})\s*(?:[xX×]\s*(\d{1,9})\s*)?", str(size))
     if not match:
         raise InputError(f"A size is a side or WIDTHxHEIGHT, such as 64 or 96x64, not {size!r}.")
-    return check_image_shape((int(match[2] or match[1]), int(match[1]), 1))[:2]
+    return int(match[2] or match[1]), int(match[1])
 
 
 def format_size(image_shape: Sequence[int]) -> str:
@@ -92,14 +109,14 @@ def format_size(image_shape: Sequence[int]) -> str:
     return f"{image_shape[1]}x{image_shape[0]}"
 
 
-def _open(spec: PathLike, split: str | None) -> Source:
+def _locate(spec: PathLike) -> tuple[str, str | Path]:
     if isinstance(spec, str) and spec.startswith("tfds:"):
-        return TfdsSource(spec.removeprefix("tfds:"), split)
+        return "tfds", spec.removeprefix("tfds:")
     path = Path(spec).expanduser()
     if path.is_dir():
-        return FolderSource(path, split)
+        return "folder", path
     if path.suffix.lower() == ".npz" and path.is_file():
-        return NpzSource(path, split)
+        return "npz", path
     raise InputError(f"No data at {str(spec)[:200]!r}. Give tfds:NAME, an .npz file or a folder.")
 
 
@@ -113,22 +130,15 @@ def _digest(values: Iterable[object]) -> str:
 def _cached_index(pixels: Path) -> dict[str, Any] | None:
     with contextlib.suppress(OSError, ValueError):
         index: dict[str, Any] = json.loads(pixels.with_suffix(".json").read_bytes())
-        if pixels.stat().st_size == len(index["labels"]) * np.prod(index["image_shape"]):
+        if pixels.stat().st_size == index["bytes"]:
             return index
     return None
 
 
-def _own_shape(sources: list[Source], cached: Path) -> list[int]:
-    """Prepared sets, and small files, keep a size that they share. Other images become 64x64."""
+def _own_shape(reader: Reader, sources: list[Source], cached: Path) -> Sequence[int]:
     with contextlib.suppress(OSError, ValueError):
         return list(json.loads(cached.read_bytes()))
-    shapes = set().union(*(source.shapes() for source in sources))
-    sides, *others = {shape[:2] for shape in shapes} or {(DEFAULT_SIDE, DEFAULT_SIDE)}
-    small = min(sides) >= MIN_SIDE and max(sides) <= DEFAULT_SIDE
-    if others or not (small or all(source.is_curated for source in sources)):
-        sides = (DEFAULT_SIDE, DEFAULT_SIDE)
-    own = [*sides, max((shape[2] for shape in shapes), default=1)]
-    write_json(cached, own)
+    write_json(cached, own := reader.own_shape(sources))
     return own
 
 
@@ -145,92 +155,18 @@ def _sweep(pixels: Path) -> None:
                 shutil.rmtree(path)
 
 
-def _decode_all(sources: list[Source], shape: Shape, pixels: Path) -> dict[str, Any]:
+def _decode_all(
+    reader: Reader, sources: list[Source], shape: Shape, pixels: Path
+) -> dict[str, Any]:
     _sweep(pixels)
-    own_names = [ClassCondition(tuple(source.class_names())).names for source in sources]
-    names = list(ClassCondition(tuple(dict.fromkeys(itertools.chain(*own_names)))).names)
-    label_of = {name: label for label, name in enumerate(names)}
-    items = (
-        item._replace(label=label_of[own[item.label]])
-        for source, own in zip(sources, own_names, strict=True)
-        for item in source.items()
-    )
-    total = sum(source.count() for source in sources)
-    progress = tqdm(items, "Reading", total, leave=False, unit=" images", delay=1, mininterval=1)
-    with progress, replacing(pixels) as draft, draft.open("wb") as file:
-        index = _write_pixels(iter(progress), shape, file)
-
-    # An array's labels are fixed indices. A folder's classes are only those that have images.
-    counts = np.bincount(index["labels"], minlength=len(names))
-    if empty := [name for name, count in zip(names, counts, strict=True) if not count]:
-        index["notes"].append(f"Classes with no images ({len(empty):,}): {listing(empty)}.")
-        if not any(source.is_curated for source in sources):
-            names = [name for name, count in zip(names, counts, strict=True) if count]
-            index["labels"] = (np.cumsum(counts > 0) - 1)[index["labels"]].tolist()
+    with replacing(pixels) as draft, draft.open("wb") as file:
+        index = reader.decode(sources, shape, file)
+        index["bytes"] = file.tell()
     abouts = [source.about() for source in sources]
-    about = {
+    index["about"] = {
         key: ", ".join(dict.fromkeys(one[key] for one in abouts if key in one))
         for key in dict.fromkeys(itertools.chain(*abouts))
     }
-    fingerprint = _digest([index.pop("content"), index["labels"], shape])
-    index |= {
-        "class_names": names,
-        "image_shape": shape,
-        "about": about,
-        "fingerprint": fingerprint,
-    }
+    index["fingerprint"] = _digest([*index.pop("content"), shape])
     write_json(pixels.with_suffix(".json"), index)
     return index
-
-
-def _write_pixels(items: Iterator[Item], shape: Shape, file: BinaryIO) -> dict[str, Any]:
-    """The content's digest is of the files' bytes, because JPEG decoders differ a little."""
-
-    def read(item: Item) -> tuple[images.Decoded, bytes] | str:
-        if isinstance(item.image, np.ndarray):
-            return images.Decoded(images.fit_array(item.image, shape), 255), item.image.tobytes()
-        try:
-            with item.image.open("rb") as source:
-                return images.decode(item.image, shape), hashlib.file_digest(
-                    source, "sha256"
-                ).digest()
-        except (FileNotFoundError, NotADirectoryError):
-            return "missing"
-        except images.UNREADABLE:
-            return "unreadable"
-
-    content, labels, file_names = hashlib.sha256(), [], []
-    depths: dict[int, list[str]] = {}
-    skipped: dict[str, list[str]] = {"missing": [], "unreadable": []}
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        while chunk := list(itertools.islice(items, 64)):
-            mapper: Any = map if isinstance(chunk[0].image, np.ndarray) else pool.map
-            for item, result in zip(chunk, mapper(read, chunk), strict=True):
-                if isinstance(result, str):
-                    skipped[result].append(item.name)
-                    continue
-                decoded, digest = result
-                file.write(decoded.pixels.tobytes())
-                content.update(digest)
-                depths.setdefault(decoded.white, []).append(item.name)
-                labels.append(item.label)
-                file_names.append(item.name)
-    notes = [
-        f"Left out {len(names):,} {reason} file{'s' * (len(names) > 1)}: {listing(names, 100)}."
-        for reason, names in skipped.items()
-        if names
-    ]
-    if depths.keys() >= {4095, 65535}:
-        notes.append(
-            f"Of the 16-bit files, these have no value above 4095 and were read as 12-bit, so "
-            f"brighter than the rest: {listing(depths[4095])}. If they are just dark, convert the "
-            "set to 8 bits."
-        )
-    if not labels:
-        raise InputError(" ".join(["The data has no readable images.", *notes]))
-    return {
-        "content": content.hexdigest(),
-        "labels": labels,
-        "file_names": file_names,
-        "notes": notes,
-    }

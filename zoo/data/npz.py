@@ -1,4 +1,4 @@
-"""An `.npz` file with `images`, `labels` and, optionally, `class_names`."""
+"""An `.npz` file with `images` and either `labels` (and `class_names`) or `conditions`."""
 
 import functools
 import lzma
@@ -10,14 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
-from zoo.data.source import Item, Shape, Source, file_stamp
+from zoo.data.source import Item, LabelledSource, Pair, PairSource, Source, file_stamp
 from zoo.errors import InputError, listing
-from zoo.limits import check_array_bytes, check_class_count
+from zoo.limits import Shape, check_array_bytes, check_class_count
 
 DAMAGED = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, ValueError)
 
 
-class NpzSource(Source):
+class _NpzFile(Source):
+    partner: str  # the array that goes with the images
+
     def __init__(self, path: Path, split: str | None) -> None:
         if split is not None:
             raise InputError(f"The split {split!r} was asked for, but {path} has no splits.")
@@ -37,7 +39,9 @@ class NpzSource(Source):
         if name not in names:
             if name == "class_names":
                 return None
-            raise InputError(f"{self.path} needs images and labels, but holds: {listing(names)}.")
+            raise InputError(
+                f"{self.path} needs images and {self.partner}, but holds: {listing(names)}."
+            )
         if dtype.hasobject:
             raise InputError(
                 f"{self.path}: {name} holds Python objects, and reading those could run code. "
@@ -56,16 +60,35 @@ class NpzSource(Source):
     def _damaged(self, error: Exception) -> InputError:
         return InputError(f"{self.path} is cut off, damaged or no .npz file ({error}).")
 
-    @functools.cached_property
-    def _shape(self) -> tuple[int, ...]:
-        shape, dtype = self._header("images") or ((), None)
+    def _images_shape(self, name: str) -> tuple[int, ...]:
+        shape, dtype = self._header(name) or ((), None)
         full = (*shape, 1) if len(shape) == 3 else shape
         if dtype != np.uint8 or len(full) != 4 or full[3] not in (1, 3, 4) or 0 in full:
             raise InputError(
-                f"{self.path}: images must be uint8 (0 to 255) of shape (N, height, width) or "
+                f"{self.path}: {name} must be uint8 (0 to 255) of shape (N, height, width) or "
                 f"(N, height, width, 1, 3 or 4 channels), not {dtype} of shape {shape}."
             )
         return full
+
+    def _images(self, name: str) -> np.ndarray:
+        return self._array(name).reshape(self._images_shape(name))
+
+    def _image_shape(self, name: str) -> Shape:
+        _, height, width, channels = self._images_shape(name)
+        return height, width, min(channels, 3)
+
+    def stamp(self) -> Iterator[object]:
+        yield file_stamp(self.path)
+
+    def about(self) -> dict[str, str]:
+        return {"name": self.path.stem}
+
+    def count(self) -> int:
+        return self._images_shape("images")[0]
+
+
+class NpzSource(_NpzFile, LabelledSource):
+    partner = "labels"
 
     @functools.cached_property
     def _labels(self) -> np.ndarray:
@@ -76,12 +99,6 @@ class NpzSource(Source):
                 f"image, not {dtype} of shape {shape}."
             )
         return self._array("labels").ravel()
-
-    def stamp(self) -> Iterator[object]:
-        yield file_stamp(self.path)
-
-    def about(self) -> dict[str, str]:
-        return {"name": self.path.stem}
 
     def class_names(self) -> list[str]:
         low, high = int(self._labels.min()), int(self._labels.max())
@@ -101,13 +118,24 @@ class NpzSource(Source):
         return names
 
     def shapes(self) -> set[Shape]:
-        _, height, width, channels = self._shape
-        return {(height, width, min(channels, 3))}
-
-    def count(self) -> int:
-        return self._shape[0]
+        return {self._image_shape("images")}
 
     def items(self) -> Iterator[Item]:
-        images = self._array("images").reshape(self._shape)
-        for i, label in enumerate(self._labels.tolist()):
-            yield Item("", label, images[i])
+        for label, image in zip(self._labels.tolist(), self._images("images"), strict=True):
+            yield Item("", label, image)
+
+
+class NpzPairs(_NpzFile, PairSource):
+    partner = "conditions"
+
+    def shapes(self) -> Iterator[tuple[Shape, Shape]]:
+        images, conditions = map(self._images_shape, ("images", "conditions"))
+        if images[:3] != conditions[:3]:
+            raise InputError(
+                f"{self.path}: images and conditions must agree in count and size, but their "
+                f"shapes are {images} and {conditions}."
+            )
+        yield self._image_shape("images"), self._image_shape("conditions")
+
+    def items(self) -> Iterator[Pair]:
+        return map(Pair, [""] * self.count(), self._images("images"), self._images("conditions"))

@@ -7,13 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-Shape = tuple[int, int, int]
+from zoo.errors import listing
+from zoo.limits import Shape
 
 
 class Item(NamedTuple):
     name: str  # how a message refers to it
     label: int
     image: Path | np.ndarray
+
+
+class Pair(NamedTuple):
+    name: str
+    target: Path | np.ndarray
+    source: Path | np.ndarray
+    source_half: str | None = None  # "left" or "right", where the two are one file
 
 
 class Source(ABC):
@@ -32,6 +40,15 @@ class Source(ABC):
         """The name for a card and, where known, the credit and terms."""
 
     @abstractmethod
+    def count(self) -> int: ...
+
+    def note_left_out(self, what: str, names: list[str]) -> None:
+        if names:
+            self.notes += (f"Left out {what} ({len(names):,}): {listing(names)}.",)
+
+
+class LabelledSource(Source):
+    @abstractmethod
     def class_names(self) -> list[str]: ...
 
     @abstractmethod
@@ -39,10 +56,22 @@ class Source(ABC):
         """The images' own shapes, with 1 channel for grey and 3 for colour."""
 
     @abstractmethod
-    def count(self) -> int: ...
+    def items(self) -> Iterator[Item]: ...
+
+
+class PairSource(Source):
+    legend_file: Path | None = None
 
     @abstractmethod
-    def items(self) -> Iterator[Item]: ...
+    def shapes(self) -> Iterator[tuple[Shape, Shape]]:
+        """The own shapes of each target and its input, or of enough of them."""
+
+    @abstractmethod
+    def items(self) -> Iterator[Pair]: ...
+
+    def decoding_notes(self) -> list[str]:
+        """Notes that take reading images to make, and so are kept in the cache."""
+        return []
 
 
 def file_stamp(path: Path) -> object:

@@ -34,13 +34,16 @@ class Row(NamedTuple):
     split: str = ""
 
 
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f'{path} is not UTF-8 text. Save it as UTF-8, or "CSV UTF-8".') from error
+
+
 def read_table(path: Path, split: str | None) -> list[Row]:
     """The rows that are not empty, of one split if that is named."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
-    rows = []
+    text, rows = read_text(path), []
     for row in (_csv_rows if path.suffix.lower() == ".csv" else _json_rows)(path, text):
         if any(row[1:]):
             rows.append(row)

@@ -1,13 +1,17 @@
-"""`tfds:NAME`: a TensorFlow Datasets set with an image and a class label."""
+"""`tfds:NAME`: a TensorFlow Datasets set with an image and a class label, or with two images."""
 
 import functools
+import itertools
 import os
+from abc import abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from zoo.data.source import Item, Shape, Source, file_stamp
+from zoo.data.roles import Roles
+from zoo.data.source import Item, LabelledSource, Pair, PairSource, Source, file_stamp
 from zoo.errors import InputError, listing, unknown
+from zoo.limits import Shape
 from zoo.terminal import say, silenced
 
 # TensorFlow Datasets records no terms for the presets' sets.
@@ -23,7 +27,7 @@ CREDITS = {
 }
 
 
-class TfdsSource(Source):
+class _TfdsSet(Source):
     def __init__(self, name: str, split: str | None) -> None:
         self.name, self.split = name, split or "train"
         self.home = Path(os.environ.get("TFDS_DATA_DIR", "~/tensorflow_datasets")).expanduser()
@@ -61,17 +65,9 @@ class TfdsSource(Source):
             raise unknown("split", self.split, builder.info.splits) from error
         return builder
 
+    @abstractmethod
     def _find_keys(self, tfds: Any, info: Any) -> tuple[str, str]:
-        def find(kind: Any, usual: str) -> str:
-            keys = [key for key, feature in info.features.items() if isinstance(feature, kind)]
-            if not keys:
-                raise InputError(
-                    f"tfds:{self.name} needs an image and a class label, but it has: "
-                    f"{listing(info.features.keys())}."
-                )
-            return usual if usual in keys else str(keys[0])
-
-        return find(tfds.features.Image, "image"), find(tfds.features.ClassLabel, "label")
+        """The features that are the image and its condition."""
 
     @property
     def _features(self) -> list[Any]:
@@ -89,6 +85,33 @@ class TfdsSource(Source):
         credit = CREDITS.get(info.name, {"credit": info.citation, "terms": terms})
         return {"name": f"tfds:{self.name}", "split": self.split, **credit}
 
+    def count(self) -> int:
+        return int(self._builder.info.splits[self.split].num_examples)
+
+    def _examples(self, batch_size: int) -> Iterator[tuple[Any, Any]]:
+        with silenced():
+            batches = self._builder.as_dataset(self.split, batch_size=batch_size)
+            iterator = batches.as_numpy_iterator()
+        for batch in iterator:
+            pixels, conditions = (batch[key] for key in self._keys)
+            if pixels.dtype != "uint8":
+                raise InputError(f"tfds:{self.name} has {pixels.dtype} images; uint8 is needed.")
+            yield from zip(pixels, conditions, strict=True)
+
+
+class TfdsSource(_TfdsSet, LabelledSource):
+    def _find_keys(self, tfds: Any, info: Any) -> tuple[str, str]:
+        def find(kind: Any, usual: str) -> str:
+            keys = [key for key, feature in info.features.items() if isinstance(feature, kind)]
+            if not keys:
+                raise InputError(
+                    f"tfds:{self.name} needs an image and a class label, but it has: "
+                    f"{listing(info.features.keys())}."
+                )
+            return usual if usual in keys else str(keys[0])
+
+        return find(tfds.features.Image, "image"), find(tfds.features.ClassLabel, "label")
+
     def class_names(self) -> list[str]:
         return list(self._features[1].names)
 
@@ -99,18 +122,36 @@ class TfdsSource(Source):
             return {(height, width, channels)}
         return {(1000, 1000, channels), (999, 999, channels)}  # mixed sizes
 
-    def count(self) -> int:
-        return int(self._builder.info.splits[self.split].num_examples)
-
     def items(self) -> Iterator[Item]:
-        batch_size = 256 if len(self.shapes()) == 1 else 1
-        with silenced():
-            batches = self._builder.as_dataset(self.split, batch_size=batch_size)
-            iterator = batches.as_numpy_iterator()
-        for batch in iterator:
-            pixels, labels = (batch[key] for key in self._keys)
-            if labels.min() < 0:
+        for pixels, label in self._examples(256 if len(self.shapes()) == 1 else 1):
+            if label < 0:
                 raise InputError(f"The {self.split} split of tfds:{self.name} has no labels.")
-            if pixels.dtype != "uint8":
-                raise InputError(f"tfds:{self.name} has {pixels.dtype} images; uint8 is needed.")
-            yield from map(Item, [""] * len(labels), labels.tolist(), pixels)
+            yield Item("", int(label), pixels)
+
+
+class TfdsPairs(_TfdsSet, PairSource):
+    def __init__(self, name: str, split: str | None, roles: Roles) -> None:
+        super().__init__(name, split)
+        self.roles = roles
+
+    def _find_keys(self, tfds: Any, info: Any) -> tuple[str, str]:
+        keys = [
+            k for k, feature in info.features.items() if isinstance(feature, tfds.features.Image)
+        ]
+        if len(keys) < 2:
+            raise InputError(
+                f"tfds:{self.name} needs two images in each example, but it has: "
+                f"{listing(info.features.keys())}."
+            )
+        return self.roles.choose(keys, f"tfds:{self.name}")
+
+    def shapes(self) -> Iterator[tuple[Shape, Shape]]:
+        for pair in itertools.islice(self._examples(1), 100):
+            target, source = ((len(x), x.shape[1], 1 if x.shape[2] == 1 else 3) for x in pair)
+            yield target, source
+
+    def items(self) -> Iterator[Pair]:
+        for target, source in self._examples(1):
+            if source.dtype != "uint8":
+                raise InputError(f"tfds:{self.name} has {source.dtype} inputs; uint8 is needed.")
+            yield Pair("", target, source)

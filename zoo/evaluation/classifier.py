@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from tqdm import trange
 
-from zoo.data import Dataset
 from zoo.data.batches import Batches
+from zoo.data.labelled import LabelledDataset
 from zoo.files import cache_folder, replacing
 from zoo.framework import keras
 from zoo.training.backend import backend
@@ -25,7 +25,7 @@ class Classifier:
     kept_at: a second home beside the cache, so that a run's scores compare on any machine.
     """
 
-    def __init__(self, data: Dataset, kept_at: Path | None = None) -> None:
+    def __init__(self, data: LabelledDataset, kept_at: Path | None = None) -> None:
         self.network = _build(data.image_shape, len(data.class_names))
         self._run = backend.compiled_inference(self.network)
         name = f"{data.fingerprint}-{len(data.class_names)}-v{VERSION}.npz"
@@ -53,7 +53,7 @@ class Classifier:
             return False
         return True
 
-    def _train(self, data: Dataset) -> None:
+    def _train(self, data: LabelledDataset) -> None:
         steps = int(np.clip(2 * len(data) // BATCH_SIZE, 200, 1500))
         learner = keras.Model(self.network.input, self.network.outputs[1])
         learner.compile(

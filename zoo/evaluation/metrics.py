@@ -20,6 +20,16 @@ def frechet_distance(a: np.ndarray, b: np.ndarray) -> float:
     return max(0.0, float(squares - 2 * cross))
 
 
+def kernel_distance(a: np.ndarray, b: np.ndarray) -> float:
+    """KID (Binkowski et al., 2018): the unbiased squared MMD, with a cubic kernel."""
+
+    def mean_kernel(x: np.ndarray, y: np.ndarray | None = None) -> float:
+        kernel = (x.astype(np.float64) @ (x if y is None else y).T / x.shape[1] + 1) ** 3
+        return float(kernel[~np.eye(len(x), dtype=bool)].mean() if y is None else kernel.mean())
+
+    return mean_kernel(a) + mean_kernel(b) - 2 * mean_kernel(a, b)
+
+
 def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     distances = a @ (-2 * b.T)
     distances += np.square(a).sum(1)[:, None]

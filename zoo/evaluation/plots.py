@@ -8,15 +8,11 @@ from matplotlib.figure import Figure
 from zoo.files import replacing
 
 
-def save_curves(log: list[dict[str, Any]], path: Path) -> None:
+def save_curves(log: list[dict[str, Any]], scores: dict[str, list[str]], path: Path) -> None:
     figure = Figure(figsize=(12, 3.6))
-    losses, distance, shares = figure.subplots(1, 3, gridspec_kw={"left": 0.05, "right": 0.98})
-    panels = (
-        (losses, "losses", [key for key in log[0] if key.endswith("loss")]),
-        (distance, "Frechet distance (lower is better)", ["frechet_distance"]),
-        (shares, "accuracy and coverage", ["accuracy", "coverage"]),
-    )
-    for axes, title, keys in panels:
+    losses, distance, _ = plots = figure.subplots(1, 3, gridspec_kw={"left": 0.05, "right": 0.98})
+    panels = {"losses": [key for key in log[0] if key.endswith("loss")], **scores}
+    for axes, (title, keys) in zip(plots, panels.items(), strict=True):
         for key in keys:
             rows = [row for row in log if key in row]
             style = "-" if axes is losses else ".-"
@@ -25,8 +21,9 @@ def save_curves(log: list[dict[str, Any]], path: Path) -> None:
         if len(keys) > 1:
             for text in axes.legend(loc="lower right").get_texts():
                 text.set_parse_math(False)
-    lowest = min((row["frechet_distance"] for row in log if "frechet_distance" in row), default=0)
-    distance.set_ylim(0, 8 * lowest or 1)  # the first scores would flatten the rest
+    bottom, top = distance.dataLim.intervaly
+    if 0 < 8 * bottom < top:
+        distance.set_ylim(0, 8 * bottom)  # the first scores would flatten the rest
     figure.subplots_adjust(bottom=0.14)
     with replacing(path) as draft:
         figure.savefig(draft, dpi=90)

@@ -1,68 +1,68 @@
-"""Compares a model's samples with real images, in the classifier's features."""
+"""What a run and `zoo.evaluate` ask of the scoring that goes with a kind of condition."""
 
-import math
-from collections.abc import Iterable
+from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
+from zoo import registry
 from zoo.data import Dataset
-from zoo.evaluation import metrics
-from zoo.evaluation.classifier import FEATURES, VERSION, Classifier
 from zoo.sampling import Sampler
 
-MOST_IMAGES = 5000
+FORMAT_VERSION = 1  # of a report
 SEED = 2026  # every checkpoint is scored on the same noise
 
 
-class Described(NamedTuple):
-    labels: np.ndarray  # as in the data, or as asked for
-    features: np.ndarray
-    predicted: np.ndarray
+class Scorer(ABC):
+    """Holds the real side of a comparison.
 
+    Args:
+        features: the ImageNet network to score in; by default ResNet-18, if it can be had.
+        kept_at: where a run keeps what was trained for scoring.
+    """
 
-class Scorer:
-    """Holds the real side: the held-out images, topped up with training ones if they are few."""
+    data: Dataset
 
-    def __init__(self, data: Dataset, classifier_kept_at: Path | None = None) -> None:
-        self.data, self.classifier = data, Classifier(data, classifier_kept_at)
-        self.count = int(np.clip(2**24 // math.prod(data.image_shape[:2]), 512, MOST_IMAGES))
-        source = np.random.RandomState(0)
-        order = np.concatenate(
-            [source.permutation(data.held_out), source.permutation(data.training)]
-        )
-        two_of_each = np.concatenate([members[:2] for members in data.by_class(order)])
-        self.indices = np.union1d(order[: self.count], two_of_each)
-        self.real = self.describe(data.labels[self.indices], data.chunks(self.indices))
-        self.radii = metrics.neighbourhoods(self.real.features)
-        # The fakes get the real mix of classes, or the distance would measure the mix.
-        in_order = np.sort(self.real.labels)
-        self.labels = in_order[np.arange(self.count) * len(in_order) // self.count]
+    @abstractmethod
+    def __init__(self, data: Any, features: str | None, kept_at: Path | None) -> None: ...
 
-    def describe(self, labels: np.ndarray, batches: Iterable[np.ndarray]) -> Described:
-        features, predicted = zip(*map(self.classifier, batches), strict=True)
-        return Described(labels, np.concatenate(features), np.concatenate(predicted))
-
-    def sample(self, model: Sampler, labels: np.ndarray, model_labels: np.ndarray) -> Described:
-        """`model_labels` gives the model's label for each class of the data."""
-        return self.describe(labels, model.generate_batches({"label": model_labels[labels]}, SEED))
-
+    @abstractmethod
     def score(self, model: Sampler) -> dict[str, Any]:
-        """The overall scores of a model that has the data's classes."""
-        same = np.arange(len(self.data.class_names), dtype=np.int32)
-        return self.overall(self.sample(model, self.labels, same))
+        """The figures by which a run's checkpoints compare, and their `protocol`."""
 
-    def overall(self, fake: Described) -> dict[str, Any]:
-        held_out = len(np.intersect1d(self.indices, self.data.held_out))
-        covered = metrics.covered(self.real.features, self.radii, fake.features)
-        return {
-            "accuracy": float(np.mean(fake.predicted == fake.labels)),
-            "frechet_distance": metrics.frechet_distance(self.real.features, fake.features),
-            "coverage": float(covered.mean()),
-            "protocol": (
-                f"{len(fake.labels):,} samples against {len(self.indices):,} real images "
-                f"({held_out:,} of them held out), in the {FEATURES} features of the zoo's "
-                f"classifier, version {VERSION}"
-            ),
-        }
+    @abstractmethod
+    def rank(self, scores: dict[str, Any]) -> float:
+        """Lower is better. Of two that are equal, a run keeps the later."""
+
+    @abstractmethod
+    def panels(self, scores: dict[str, Any]) -> dict[str, list[str]]:
+        """The scores to plot, under two titles. The first of them is a distance."""
+
+    @abstractmethod
+    def report(self, model: Sampler, nearest: Path | None) -> dict[str, Any]:
+        """All that can be said of a model, with its `warnings`."""
+
+    @staticmethod
+    @abstractmethod
+    def describe(report: dict[str, Any]) -> list[str]: ...
+
+
+def scorer_for(data: Dataset, features: str | None = None, kept_at: Path | None = None) -> Scorer:
+    scorer: Scorer = registry.scorer_class(data.condition.kind)(data, features, kept_at)
+    return scorer
+
+
+def full_report(model: Sampler, scorer: Scorer, nearest: Path | None = None) -> dict[str, Any]:
+    head = {"format_version": FORMAT_VERSION, "condition": model.condition.kind}
+    return head | {"data": scorer.data.about["name"], **scorer.report(model, nearest)}
+
+
+def describe(report: dict[str, Any]) -> str:
+    """A report as text."""
+    lines = registry.scorer_class(report["condition"]).describe(report)
+    return "\n".join([*lines, *report["warnings"]])
+
+
+def named_scores(report: dict[str, Any], *names: str) -> list[str]:
+    """A line for each score in ImageNet features, and each of those named."""
+    keys = [key for key in report if key.endswith(tuple("0123456789")) or key in names]
+    return [f"{report[key]:10.3f}  {key}" for key in keys]

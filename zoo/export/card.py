@@ -14,23 +14,24 @@ FORMAT_VERSION = 1
 CARD_FILE = "card.json"
 RUNTIME_FILES = {"tflite": "model.tflite", "onnx": "model.onnx", "savedmodel": "saved_model"}
 RUNTIMES = ("keras", *RUNTIME_FILES)
+PRECISIONS = ("float32", "float16", "int8")
 SAVED_MODEL_PARTS = ("saved_model.pb", "variables/variables.data-00000-of-00001")
 
 
-def make_card(model: Any) -> dict[str, Any]:
-    """The card without its `files`."""
+def make_card(model: Any, condition: Any, sides: tuple[int, int]) -> dict[str, Any]:
+    """The card without its `files`, for an export with this condition and size."""
     weights = hashlib.sha256()
     for array in model.ema_generator.get_weights():
         weights.update(array.tobytes())
     training = dataclasses.asdict(model.record)
     noise = {"shape": [1, model.noise_dim], "dtype": "float32", "distribution": "standard normal"}
-    image = {"shape": [1, *model.image_shape], "dtype": "float32", "range": [-1, 1]}
+    image = {"shape": [1, *sides, model.image_shape[2]], "dtype": "float32", "range": [-1, 1]}
     return {
         "format_version": FORMAT_VERSION,
         "made_by": f"cgan-zoo {zoo.__version__}",
         "entry": entry_name(type(model)),
-        "condition": model.condition.card(),
-        "inputs": {"noise": noise, **model.condition.card_inputs()},
+        "condition": condition.card(),
+        "inputs": {"noise": noise, **condition.card_inputs()},
         "outputs": {"image": image | {"to_uint8": "round((image + 1) * 127.5)"}},
         "weights_sha256": weights.hexdigest(),
         "data": training.pop("data"),

@@ -4,6 +4,7 @@ The rules are read from LiteRT's `delegates/gpu/common/model_builder.cc`. LiteRT
 no help here: it passes every file.
 """
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,16 +22,21 @@ OPS = {
     **dict.fromkeys("GATHER ONE_HOT PRELU RESHAPE SELECT SELECT_V2".split(), 1),
     **dict.fromkeys(
         "ABS ADD AVERAGE_POOL_2D CONCATENATION COS DIV ELU EXP FLOOR GELU LEAKY_RELU LOG LOGISTIC "
+        "QUANTIZE "
         "MAXIMUM MAX_POOL_2D MINIMUM MIRROR_PAD NEG PAD PADV2 POW RELU RELU6 RELU_0_TO_1 "
         "RELU_N1_TO_1 RSQRT SIGN SIN SLICE SOFTMAX SPACE_TO_DEPTH SQRT SQUARE SQUARED_DIFFERENCE "
         "SUB TANH".split(),
         2,
     ),
-    **dict.fromkeys("MUL RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR TRANSPOSE_CONV".split(), 3),
+    **dict.fromkeys(
+        "DEQUANTIZE MUL RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR TRANSPOSE_CONV".split(), 3
+    ),
     **dict.fromkeys("STRIDED_SLICE TRANSPOSE".split(), 4),
     **dict.fromkeys("CONV_2D DEPTHWISE_CONV_2D".split(), 6),
     "FULLY_CONNECTED": 9,
 }
+# The delegate runs an int8 file in floats, and takes int32 only in a few ops.
+NUMBERS = {schema.TensorType.FLOAT32, schema.TensorType.FLOAT16, schema.TensorType.INT8}
 TAKE_INTEGERS = {"CAST", "GATHER", "ONE_HOT"}
 OP_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 
@@ -55,8 +61,10 @@ def _refusals(model: Any) -> Iterator[str]:
                 yield f"{name} version {code.version}"
             elif name == "GATHER" and is_constant(tensors[0]):
                 yield "GATHER from a constant table"
+            elif name == "ONE_HOT" and math.prod(tensors[0].shape[1:]) > 1:
+                yield "ONE_HOT of more than one label"
             elif name not in TAKE_INTEGERS and any(
-                tensor.type != schema.TensorType.FLOAT32 for tensor in computed
+                tensor.type not in NUMBERS for tensor in computed
             ):
                 yield f"{name} on values that are not floats"
             if any(tensor.shape is not None and len(tensor.shape) > 4 for tensor in tensors):

@@ -3,13 +3,15 @@
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from zoo.conditions import ClassCondition
+from zoo.conditions import Inputs
 from zoo.errors import InputError, listing
 from zoo.export.card import CARD_FILE, RUNTIME_FILES, checksum, read_card
-from zoo.sampling import Inputs, Sampler
+from zoo.registry import condition_from_card
+from zoo.sampling import Sampler
 from zoo.terminal import silenced
 
 Runner = Callable[[Inputs], np.ndarray]
@@ -72,12 +74,12 @@ class ExportedModel(Sampler):
         try:
             present = [name for name in RUNTIME_FILES if name in card["files"]]
             self.runtime = runtime or present[0]
-            self.condition = ClassCondition.from_card(card["condition"])
+            self.condition = condition_from_card(card["condition"])
             self.noise_dim = card["inputs"]["noise"]["shape"][1]
             self.image_shape = tuple(card["outputs"]["image"]["shape"][1:])
             checksums = {name: card["files"][name]["sha256"] for name in present}
-        except (KeyError, IndexError, TypeError) as error:
-            raise InputError(f"{folder / CARD_FILE} is damaged: it lacks {error}.") from error
+        except (KeyError, IndexError, TypeError, ValueError, OSError) as error:
+            raise InputError(f"{folder / CARD_FILE} is damaged ({error!r}).") from error
         if self.runtime not in present:
             raise InputError(
                 f"{folder} has no file for the runtime {runtime}. It has: {listing(present)}."
@@ -91,5 +93,18 @@ class ExportedModel(Sampler):
             raise InputError(f"{path} is missing, cut off or not the file that its card describes.")
         self._run = RUNNERS[self.runtime](path)
 
+    @property
+    def training_data(self) -> dict[str, Any]:
+        return dict(self.card.get("data", {}))
+
+    def check_sides(self, sides: tuple[int, int]) -> None:
+        if sides != self.image_shape[:2]:
+            wanted, own = (f"{width}x{height}" for height, width in (sides, self.image_shape[:2]))
+            raise InputError(
+                f"This {self.runtime} file takes pictures of {own}, not {wanted}. Use the runtime "
+                f"keras, which takes any size, or export with --size {wanted}."
+            )
+
     def run_generator(self, inputs: Inputs) -> np.ndarray:
+        self.check_sides(self.condition.made_shape(inputs, self.image_shape)[:2])
         return self._run(inputs)

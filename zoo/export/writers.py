@@ -34,18 +34,29 @@ def write_savedmodel(generator: keras.Model, path: Path, batch_size: int | None 
     archive.write_out(str(path), verbose=False)
 
 
-def write_tflite(generator: keras.Model, path: Path) -> None:
+def write_tflite(
+    generator: keras.Model, path: Path, precision: str = "float32", calibration: Any = None
+) -> None:
     import tensorflow as tf
+
+    from zoo.export.quantisation import as_float16, as_int8
 
     # At batch size 1: a free one adds shape ops, which GPU delegates and LiteRT.js refuse.
     write_savedmodel(generator, path.parent / "static", batch_size=1)
     converter = tf.lite.TFLiteConverter.from_saved_model(str(path.parent / "static"))
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
-    path.write_bytes(converter.convert())
+    if precision == "int8":
+        path.write_bytes(as_int8(converter, calibration))
+    else:
+        path.write_bytes(as_float16(converter) if precision == "float16" else converter.convert())
 
 
 def write_onnx(generator: keras.Model, path: Path) -> None:
     generator.export(str(path), "onnx", verbose=False, input_signature=_signature(generator, None))
 
 
-WRITERS = {"tflite": write_tflite, "onnx": write_onnx, "savedmodel": write_savedmodel}
+WRITERS: dict[str, Any] = {
+    "tflite": write_tflite,
+    "onnx": write_onnx,
+    "savedmodel": write_savedmodel,
+}

@@ -1,6 +1,7 @@
 """The pretrained models. Each is a folder here, and holds only data:
 
-settings.json   the entry, data, steps and settings that its recipe trains with
+settings.json   the entry, data, steps and settings that its recipe trains with; the precision of
+                its TFLite file; and `config` that no weight depends on, such as a legend's colours
 config.json     the constructor's config, and the record of that training
 weights.npz     the averaged generator and the discriminator, as float16
 model.tflite    the export of those weights, with card.json
@@ -9,7 +10,7 @@ model.tflite    the export of those weights, with card.json
 from pathlib import Path
 from typing import Any
 
-from zoo.errors import unknown
+from zoo.errors import InputError, unknown
 from zoo.files import read_json, replacing, write_json
 from zoo.registry import entry_class
 
@@ -31,13 +32,23 @@ def settings(name: str) -> dict[str, Any]:
     return read_json(folder(name) / "settings.json")
 
 
+def data_for(recipe: dict[str, Any], data: Any, split: str | None) -> tuple[Any, str | None]:
+    """The data and split to train on, given a preset's settings (or none) and the user's wishes."""
+    about = recipe.get("data", {})
+    if not data and "published" in about:
+        raise InputError(f"Give the data with --data. The preset's is {about['published']}")
+    given = data if isinstance(data, list | tuple) else [data]
+    is_own_set = not data or [Path(str(spec)).name for spec in given] == [about.get("name")]
+    return data or about.get("name", []), split or (about.get("split") if is_own_set else None)
+
+
 def config(path: Path) -> dict[str, Any]:
     return read_json(path / "config.json")
 
 
 def _stored_variables(model: Any) -> dict[str, Any]:
     """By layer, so that the file does not depend on the order in which Keras lists them."""
-    networks = {"generator": model.ema_generator, "discriminator": model.discriminator}
+    networks = {"generator": model.ema_generator, **model.discriminators()}
     return {
         f"{role}/{layer.name}/{index}": variable
         for role, network in networks.items()

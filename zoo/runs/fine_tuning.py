@@ -7,15 +7,15 @@ import numpy as np
 
 from zoo.errors import InputError
 from zoo.terminal import say
-from zoo.training.class_gan import ClassGAN
+from zoo.training.gan import GAN
 
 
-def inherit(model: ClassGAN, parent: ClassGAN) -> None:
+def inherit(model: GAN, parent: GAN) -> None:
     """Copy every weight that fits, from the parent's averaged generator and its discriminator.
 
     A class that the parent has keeps what was learned for it; a new one starts as their mean.
     """
-    old_names, new_names = parent.condition.names, model.condition.names
+    old_names, new_names = _class_names(parent), _class_names(model)
     places = {name: label for label, name in enumerate(old_names)}
     rows = [places.get(name, len(old_names)) for name in new_names]
     class_axes = {} if old_names == new_names else _class_axes(parent)
@@ -33,18 +33,22 @@ def inherit(model: ClassGAN, parent: ClassGAN) -> None:
     if copied < len(old) / 2:
         raise InputError(
             f"Only {copied} of the {len(old)} weights of the model to start from fit here. Keep "
-            f"its settings, such as width={parent.settings.width}."
+            f"its settings, such as width={vars(parent.settings).get('width')}."
         )
     if copied < len(new):
         say(f"{len(new) - copied} of {len(new)} weights have another shape here, and start afresh.")
     model.ema_generator.set_weights(model.generator.get_weights())
 
 
-def _weights(model: ClassGAN, generator: keras.Model) -> dict[tuple[str, str, int], Any]:
+def _class_names(model: GAN) -> list[str]:
+    return list(model.condition.arguments().get("class_names", []))
+
+
+def _weights(model: GAN, generator: keras.Model) -> dict[tuple[str, str, int], Any]:
     """By layer name; by position in a user's network, whose names Keras numbers as it goes."""
     networks = (
         ("generator", generator, model.own_generator),
-        ("discriminator", model.discriminator, model.own_discriminator),
+        *((role, one, model.own_discriminator) for role, one in model.discriminators().items()),
     )
     return {
         (role, str(position) if own else layer.name, index): weight
@@ -54,11 +58,13 @@ def _weights(model: ClassGAN, generator: keras.Model) -> dict[tuple[str, str, in
     }
 
 
-def _class_axes(parent: ClassGAN) -> dict[tuple[str, str, int], int]:
+def _class_axes(parent: GAN) -> dict[tuple[str, str, int], int]:
     """The axes that end in a slot for each class: those that change with the class count."""
-    names = list(parent.condition.names)
+    names = _class_names(parent)
     names = names[1:] if len(names) > 1 else [*names, f"not {names[0]}"]
-    probe = type(parent).from_config(parent.get_config() | {"class_names": names})
+    of_the_condition = {*parent.condition.arguments(), "samples"}
+    config = {k: v for k, v in parent.get_config().items() if k not in of_the_condition}
+    probe = type(parent).from_config(config | {"class_names": names})
     own, other = _weights(parent, parent.generator), _weights(probe, probe.generator)
     return {
         key: axis

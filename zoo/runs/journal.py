@@ -11,10 +11,9 @@ from zoo import pictures
 from zoo.data import Dataset
 from zoo.errors import TrainingDiverged
 from zoo.evaluation import plots
-from zoo.evaluation.report import RELIABLE_COUNT, describe, full_report
-from zoo.evaluation.scorer import Scorer
+from zoo.evaluation.scorer import describe, full_report, scorer_for
 from zoo.files import replacing, write_json
-from zoo.loading import stored_record
+from zoo.loading import load, stored_record
 from zoo.runs.folder import RunFolder
 from zoo.terminal import say
 from zoo.training.gan import GAN
@@ -29,23 +28,12 @@ def is_scoring_step(step: int) -> bool:
     return step in EARLY_SCORES or step % SCORE_STEPS == 0
 
 
-def rank(scores: dict[str, Any], real_images: int) -> float:
-    """Lower is better. Once the distance has levelled off, the other two tell checkpoints apart.
-
-    Against few real images the distance is mostly chance, and tends to favour early, blurred ones.
-    """
-    distance = scores["frechet_distance"] if real_images >= RELIABLE_COUNT else 1
-    return float(distance * (2.1 - scores["coverage"] - scores["accuracy"]))
-
-
 class Journal:
     def __init__(self, folder: RunFolder, model: GAN, data: Dataset, tensorboard: bool) -> None:
         self.folder, self.model = folder, model
-        self.scorer = Scorer(data, folder.classifier)
+        self.scorer = scorer_for(data, kept_at=folder.classifier)
         self.saved_step = model.record.steps
-        self.best = math.inf
-        if folder.best.exists():
-            self.best = rank(stored_record(folder.best).scores, len(data))
+        self.best = stored_record(folder.best).scores if folder.best.exists() else None
         self.rows = folder.rewind_log(self.saved_step)
         self.sums: Counter[str] = Counter()
         self.summed_steps = 0
@@ -118,7 +106,13 @@ class Journal:
         self.saved_step = self.model.record.steps
         self.model.record = dataclasses.replace(self.model.record, scores={})
 
-    def score_and_save(self) -> dict[str, Any]:
+    def _is_best(self, scores: dict[str, Any]) -> bool:
+        if self.best and self.best.keys() != scores.keys():  # one of the two was scored offline
+            self.best = self.scorer.score(load(self.folder.best))
+        return not self.best or self.scorer.rank(scores) <= self.scorer.rank(self.best)
+
+    def score_and_save(self) -> dict[str, str]:
+        """Return the main score, for the progress bar."""
         self._settle()
         model, step = self.model, self.model.record.steps
         scores = model.record.scores = self.scorer.score(model)
@@ -126,18 +120,20 @@ class Journal:
         if not np.isfinite(list(figures.values())).all():
             raise self._diverged()
         self._log(self._mean_losses() | figures, step)
-        grid = pictures.grid(model)
+        grid = pictures.grid(model, 0, *self.scorer.data.grid_examples())
         pictures.save_png(grid, self.folder.grids / f"step-{step:07}.png")
         if self.board:
             self.board.add_image("grid", grid, step, dataformats="HWC")
-        if (standing := rank(scores, len(self.scorer.data))) <= self.best:
-            self.best = standing
+        if self._is_best(scores):
+            self.best = scores
             self.folder.report.unlink(missing_ok=True)
             pictures.save_png(grid, self.folder.grid)
             self._write_model(self.folder.best)
-        plots.save_curves(self.rows, self.folder.curves)
+        panels = self.scorer.panels(scores)
+        plots.save_curves(self.rows, panels, self.folder.curves)
         self._commit()
-        return figures
+        main = next(iter(panels.values()))[0]
+        return {main.partition("_")[0]: f"{scores[main]:.1f}"}
 
     def write_report(self) -> None:
         """For the best checkpoint, which the model must hold by now."""

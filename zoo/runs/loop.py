@@ -40,8 +40,7 @@ def lead(model: GAN, batches: Batches, budget: Budget, journal: Journal, devices
             journal.note_step(losses)
 
             if spent >= budget.total or is_scoring_step(record.steps):
-                scores = journal.score_and_save()
-                shown = {"distance": f"{scores['frechet_distance']:.1f}"}
+                shown = journal.score_and_save()
                 saved_at = time.monotonic()
             elif time.monotonic() - saved_at > SAVE_SECONDS:
                 journal.save()

@@ -9,10 +9,8 @@ from numbers import Integral, Real
 from typing import Any, Literal
 
 from zoo import settings as zoo_settings
-from zoo.data import Dataset
 from zoo.data.loader import format_size
 from zoo.errors import InputError, listing, unknown
-from zoo.settings import number
 
 DEFAULT_MINUTES = 10
 # Fine-tuning takes every other setting from the model that it starts from.
@@ -22,29 +20,11 @@ NOT_INHERITED = {
     "ema",
     "augment",
     "seed",
+    "dtype",
     "batch_size",
     "balanced",
-    "dtype",
+    "flip",
 }
-# For data with fewer images than each count. A discriminator learns scarce data by heart unless it
-# is augmented, and a few hundred images cannot fill 64 dimensions of noise with distinct shapes.
-SCARCE_DEFAULTS: dict[int, dict[str, Any]] = {
-    5000: {"augment": ["color", "translation", "cutout"], "batch_size": 32},
-    500: {
-        "noise_dim": 8,
-        "batch_size": 16,
-        "learning_rate": 7e-4,
-        "discriminator_learning_rate": 7e-4,
-    },
-}
-
-
-@dataclass(frozen=True)
-class RunSettings:
-    """The settings that belong to the run, and not to the model."""
-
-    batch_size: int = number(64, 2, 4096)
-    balanced: bool = False  # draw every class equally often
 
 
 @dataclass(frozen=True)
@@ -81,7 +61,7 @@ class Plan:
     """All that decides a run's weights. A run folder keeps it, and takes no other."""
 
     entry: str
-    class_names: list[str]
+    condition: dict[str, Any]  # the constructor's arguments for it
     image_shape: list[int]
     data: str  # the fingerprint
     settings: dict[str, Any]  # the model's and the run's
@@ -93,7 +73,10 @@ class Plan:
         pairs = {
             "entry": (self.entry, other.entry),
             "size": (format_size(self.image_shape), format_size(other.image_shape)),
-            "classes": (self.class_names, other.class_names),
+            **{
+                key.replace("class_names", "classes"): (self.condition.get(key), value)
+                for key, value in other.condition.items()
+            },
             "from": (self.from_model, other.from_model or self.from_model),
             **{key: (self.settings.get(key), value) for key, value in other.settings.items()},
         }
@@ -125,14 +108,9 @@ def _show(value: Any) -> str:
     return (listing(value) or "none") if isinstance(value, list) else str(value)
 
 
-def defaults_for(data: Dataset) -> dict[str, Any]:
-    tiers = (values for count, values in SCARCE_DEFAULTS.items() if len(data) < count)
-    return {key: value for values in tiers for key, value in values.items()}
-
-
-def complete(model_settings: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+def complete(model_settings: Any, run_settings: Any, values: Mapping[str, Any]) -> dict[str, Any]:
     """Every setting of an entry's run, checked, in the form that JSON keeps."""
-    kinds = (model_settings, RunSettings, _Precision)
+    kinds = (model_settings, run_settings, _Precision)
     known = [name for kind in kinds for name in zoo_settings.names(kind)]
     for key in values.keys() - set(known):
         raise unknown("setting", key, known)

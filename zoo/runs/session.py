@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from zoo import registry
-from zoo.conditions import ClassCondition
 from zoo.data import Dataset
 from zoo.data.batches import Batches
 from zoo.errors import InputError, listing
@@ -22,18 +21,18 @@ from zoo.record import Record
 from zoo.runs import fine_tuning, loop, request
 from zoo.runs.folder import RunFolder
 from zoo.runs.journal import Journal
-from zoo.runs.request import NOT_INHERITED, Budget, Plan, RunSettings
+from zoo.runs.request import NOT_INHERITED, Budget, Plan
 from zoo.settings import names
 from zoo.terminal import say
 from zoo.training.backend import backend
-from zoo.training.class_gan import ClassGAN
+from zoo.training.gan import GAN
 from zoo.training.watch import state_variables
 
 
 class Session:
     def __init__(
         self,
-        entry: str | ClassGAN,
+        entry: str | GAN,
         data: Dataset,
         folder: RunFolder,
         asked: dict[str, Any],
@@ -42,6 +41,7 @@ class Session:
         self.data, self.folder = data, folder
         given = None if isinstance(entry, str) else entry
         kind = registry.entry_class(entry) if isinstance(entry, str) else type(entry)
+        self.run_settings = registry.reader_class(data.condition.kind).Settings
         self.devices = backend.Devices(given)
         stored = folder.stored_plan()
         name = registry.entry_name(kind)
@@ -51,7 +51,7 @@ class Session:
             if (other := registry.entry_name(type(self.parent))) != name:
                 raise InputError(f"{from_model} belongs to the entry {other}, and not to {name}.")
 
-        values = request.defaults_for(data)
+        values = data.default_settings()
         if self.parent:
             values |= {
                 k: v for k, v in vars(self.parent.settings).items() if k not in NOT_INHERITED
@@ -60,10 +60,10 @@ class Session:
             values |= stored.settings
         if given is not None:
             values |= self._fit_to_data(given, asked)
-        settings = request.complete(kind.Settings, values | asked)
+        settings = request.complete(kind.Settings, self.run_settings, values | asked)
         self.plan = Plan(
             name,
-            list(given.condition.names if given is not None else data.class_names),
+            (data if given is None else given).condition.arguments(),
             list(data.image_shape),
             data.fingerprint,
             settings,
@@ -78,18 +78,15 @@ class Session:
             raise InputError(f"batch_size must be a multiple of the {self.devices.count} replicas.")
         with self.devices.scope():
             self.model = self._build(kind) if given is None else given
+            self.model.condition = self.model.condition.trained_on(data.condition)
             if not self.model.compiled:
                 self.model.compile()
 
-    def _fit_to_data(self, model: ClassGAN, asked: dict[str, Any]) -> dict[str, Any]:
+    def _fit_to_data(self, model: GAN, asked: dict[str, Any]) -> dict[str, Any]:
         """A user's model has its settings already. It learns the data's class names."""
-        if fixed := asked.keys() - {"seed", *names(RunSettings)}:
+        if fixed := asked.keys() - {"seed", *names(self.run_settings)}:
             raise InputError(f"Give these to the model's constructor: {listing(sorted(fixed))}.")
-        theirs = self.data.class_names
-        if model.condition.names == tuple(map(str, range(len(theirs)))):
-            model.condition = ClassCondition(tuple(theirs))
-        elif model.condition.match(theirs).tolist() != list(range(model.num_classes)):
-            raise InputError(f"Give the model these class_names, in this order: {listing(theirs)}.")
+        model.condition = model.condition.trained_on(self.data.condition)
         if model.image_shape != self.data.image_shape:
             raise InputError(f"The model's image shape is {model.image_shape}. Leave out size.")
         own = {
@@ -97,30 +94,32 @@ class Session:
         }
         return own | {"dtype": model.dtype_policy.name}
 
-    def _build(self, kind: type[ClassGAN]) -> ClassGAN:
-        own = {k: v for k, v in self.plan.settings.items() if k not in names(RunSettings)}
+    def _build(self, kind: type[GAN]) -> GAN:
+        own = {k: v for k, v in self.plan.settings.items() if k not in names(self.run_settings)}
         # Keras' initialisers take their seeds from `random`. The caller's stream is put back.
         before = random.getstate()
         random.seed(own["seed"])
         try:
-            return kind(class_names=self.plan.class_names, image_shape=self.plan.image_shape, **own)
+            return kind(image_shape=self.plan.image_shape, **self.plan.condition, **own)
         finally:
             random.setstate(before)
 
-    def run(self, budget: Budget, tensorboard: bool) -> ClassGAN:
+    def run(self, budget: Budget, tensorboard: bool) -> GAN:
         model, folder, settings = self.model, self.folder, self.plan.settings
         seed, augment = settings["seed"], tuple(settings["augment"])
         model.settings = dataclasses.replace(model.settings, seed=seed, augment=augment)
         model.train_function = None  # one that a user's `fit` compiled has the earlier settings
-        batches = Batches(self.data, settings["batch_size"], settings["seed"], settings["balanced"])
+        batches = Batches(self.data, settings["batch_size"], seed, settings.get("balanced", False))
         if not self.devices.is_chief:
             self._share_state()
+            model.prepare_training()
             loop.follow(model, batches, self.devices)
             return model
 
         with folder.claimed(self.plan):
             self._restore()
             self._share_state()
+            model.prepare_training()
             record = model.record
             finished = budget.spent(record.steps, record.seconds) >= budget.total
             with contextlib.closing(Journal(folder, model, self.data, tensorboard)) as journal:
@@ -151,8 +150,7 @@ class Session:
         if origin:
             earlier = {"model": self.plan.from_model or origin.name, "data": origin.record.data}
         model.record = Record(self.data.about, seed=model.settings.seed, fine_tuned_from=earlier)
-        model.step.assign(0)
-        model.label_counts.assign(np.zeros(model.label_counts.shape))
+        model.forget_progress()
         if self.parent:
             fine_tuning.inherit(model, self.parent)
 
@@ -168,11 +166,9 @@ class Session:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         device = self.devices.describe() or f"{platform.machine()} CPU, {cores} core(s)"
         record.hardware = f"{device}, {keras.config.backend()} backend"
-        height, width, channels = data.image_shape
         say(
             f"{f'Going on from step {record.steps:,} of' if record.steps else 'Training'} "
-            f"{self.plan.entry} on {len(data.training):,} {('grey', 'colour')[channels > 1]} "
-            f"images of {width}x{height} in {len(data.class_names):,} classes, with "
+            f"{self.plan.entry} on {len(data.training):,} {data.summary()}, with "
             f"{len(data.held_out):,} more held out. "
             f"Augmentation: {listing(self.model.settings.augment) or 'none'}."
         )

@@ -17,11 +17,11 @@ from zoo.runs.folder import RunFolder
 from zoo.runs.request import DEFAULT_MINUTES, Budget
 
 if TYPE_CHECKING:
-    from zoo.training.class_gan import ClassGAN
+    from zoo.training.gan import GAN
 
 
 def train(
-    entry: "str | ClassGAN",
+    entry: "str | GAN",
     data: Sources | None = None,
     out: PathLike = "run",
     *,
@@ -34,7 +34,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     split: str | None = None,
     tensorboard: bool = False,
-) -> "ClassGAN":
+) -> "GAN":
     """Train into a run folder, and return the best model. The same call again goes on from there.
 
     Args:
@@ -46,7 +46,8 @@ def train(
         size: the images' side, or "WIDTHxHEIGHT".
         seed: of the first weights, the noise and the order of the data.
         preset: take this preset's data, budget and settings, where no others are given.
-        settings: the entry's settings, and `batch_size`, `balanced` and `dtype`.
+        settings: the entry's settings, and the run's: `batch_size`, `dtype`, and `balanced` for
+            classes or `input` and `target` for pairs.
         split: the part of the data to use.
         tensorboard: also write the curves and grids for TensorBoard.
 
@@ -69,9 +70,11 @@ def train(
     if seed is not None:
         check_seed(seed)
         asked["seed"] = seed
+    condition = registry.ENTRIES[entry].kind if isinstance(entry, str) else entry.condition
     if settings and isinstance(entry, str):  # worth loading Keras for, before a long decode
-        request.complete(registry.entry_class(entry).Settings, asked)
-    data = data or recipe.get("data", [])
+        kinds = registry.entry_class(entry).Settings, registry.reader_class(str(condition)).Settings
+        request.complete(*kinds, asked)
+    data, split = presets.data_for(recipe, data, split)
     folder = RunFolder(Path(out).expanduser())
     if any(folder.path.resolve() == Path(spec).expanduser().resolve() for spec in as_list(data)):
         raise InputError(f"{out} is the data's folder. Give the run a folder of its own.")
@@ -81,16 +84,17 @@ def train(
         _backend().Devices()  # workers must meet before TensorFlow Datasets runs its first op
 
     # Unless a size is given, the images take that of the model which they are to train.
-    channels, shape = None, None
+    channels, shape, stored = None, None, folder.stored_plan()
     if not isinstance(entry, str):
         *shape, channels = entry.image_shape
-    elif stored := folder.stored_plan():
+    elif stored:
         shape = stored.image_shape
     elif from_model:
         shape = describe_model(from_model)["image_shape"]
     if size is None and shape:
         size = format_size(shape)
-    dataset = load_data(data, size, split, channels)
+    reading = (stored.settings if stored else {}) | asked
+    dataset = load_data(data, size, split, channels, condition, reading)
 
     from zoo.runs.session import Session
 

@@ -1,28 +1,32 @@
 """The base of every entry: two networks, two optimizers, an averaged generator."""
 
+import dataclasses
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import keras
 import numpy as np
 from keras import ops
 
-from zoo.errors import InputError
+from zoo import settings as zoo_settings
+from zoo.conditions import Inputs
+from zoo.errors import InputError, check_format_version
 from zoo.files import PathLike
 from zoo.layers import augmentation
 from zoo.record import Record
-from zoo.sampling import Inputs, Sampler
+from zoo.sampling import Sampler
 from zoo.settings import number
 from zoo.training import averaging, draws, losses
 from zoo.training.backend import backend
-from zoo.training.networks import batch_norms, call_network
+from zoo.training.networks import batch_norms, call_network, declared_noise_dim
 from zoo.training.optimizers import OptimizerPair
 from zoo.training.watch import Watch
 
 Tensor = Any
 Losses = dict[str, Tensor]
+FORMAT_VERSION = 1  # of the config in a .keras file or a preset
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class GANSettings:
     loss: Literal["non_saturating", "hinge"] = "non_saturating"
     learning_rate: float = number(1.5e-3, 0)
     discriminator_learning_rate: float = number(1.5e-3, 0)
+    momentum: float = number(0, 0, 0.99)  # with it, the generator overshoots and takes longer
+    warm_up: int = number(0, 0)  # steps in which the generator's learning rate rises to its value
     ema: float = number(0.05, 0, 1)  # the average's half-life, as a share of the steps so far
     augment: tuple[Literal["color", "translation", "cutout"], ...] = ()
     seed: int = number(0, 0, 2**32 - 1)  # of the noise and the augmentation in training
@@ -49,8 +55,33 @@ class GAN(keras.Model, Sampler):
     Calling the model, `generate` and `export` use the averaged generator, `ema_generator`.
     """
 
+    Settings: ClassVar[type[GANSettings]] = GANSettings
     settings: GANSettings
-    record: Record
+
+    def __init__(
+        self,
+        generator: keras.Model | None,
+        discriminator: keras.Model | None,
+        name: str | None = None,
+        dtype: Any = None,
+        **settings: Any,
+    ) -> None:
+        """The networks are a user's own, if any. The subclass hands the final ones to `adopt`."""
+        super().__init__(name=name, dtype=dtype)
+        if generator is not None and (noise_dim := declared_noise_dim(generator)):
+            settings.setdefault("noise_dim", noise_dim)
+        self.settings = zoo_settings.make(self.Settings, settings)
+        self.record, self.chose_augment = Record(), "augment" in settings
+        self.noise_dim = self.settings.noise_dim
+        self.own_generator = generator is not None
+        self.own_discriminator = discriminator is not None
+        self.critic: keras.Model | None = None  # a second discriminator
+
+    def build_generator(self) -> keras.Model:
+        raise NotImplementedError
+
+    def build_discriminator(self) -> keras.Model:
+        raise NotImplementedError
 
     def adopt(self, generator: keras.Model, discriminator: keras.Model, example: Inputs) -> None:
         """Take the two networks. `example` is one row of the generator's inputs."""
@@ -67,6 +98,13 @@ class GAN(keras.Model, Sampler):
         )
         self.built = True
 
+    def discriminators(self) -> dict[str, keras.Model]:
+        networks = {"discriminator": self.discriminator, "critic": self.critic}
+        return {role: network for role, network in networks.items() if network is not None}
+
+    def _discriminator_variables(self) -> list[Any]:
+        return [v for one in self.discriminators().values() for v in one.trainable_variables]
+
     # The losses. Override either one in a subclass.
 
     def discriminator_loss(self, real_logits: Tensor, fake_logits: Tensor) -> Tensor:
@@ -77,19 +115,25 @@ class GAN(keras.Model, Sampler):
 
     # The parts of a `train_step`.
 
-    def make_fakes(self, **conditions: Tensor) -> Fakes:
-        """G(z, y), augmented. One forward pass serves both networks' updates."""
-        rows = ops.shape(next(iter(conditions.values())))[0]
+    def draw_noise(self, rows: Tensor) -> Tensor:
+        return draws.normal(self.settings.seed, self.step, "noise", rows, self.noise_dim)
+
+    def make_fakes(self, noise: Tensor | None = None, **conditions: Tensor) -> Fakes:
+        """G(z, y), as the losses see it. One forward pass serves both networks' updates."""
         variables = [*self.generator.variables, *self.discriminator.variables]
         draws.reseed_layers(self.settings.seed, self.step, variables)
-        noise = draws.normal(self.settings.seed, self.step, "noise", rows, self.noise_dim)
+        if noise is None:
+            noise = self.draw_noise(ops.shape(next(iter(conditions.values())))[0])
 
         def forward() -> tuple[Tensor, None]:
             images = call_network(self.generator, {"noise": noise, **conditions}, training=True)
-            return self.augment(images, "fake"), None
+            return self.as_seen(images, "fake"), None
 
         images, _, pull_back = backend.vjp(forward, self.generator.trainable_variables)
         return Fakes(images, pull_back)
+
+    def as_seen(self, images: Tensor, purpose: str) -> Any:
+        return self.augment(images, purpose)
 
     def augment(self, images: Tensor, purpose: str) -> Tensor:
         names = self.settings.augment
@@ -115,10 +159,7 @@ class GAN(keras.Model, Sampler):
 
     def update_discriminator(self, loss_terms: Callable[[], Losses], real: Tensor) -> Losses:
         """One optimizer step on the sum of the named terms, which it returns."""
-        variables, optimizer = (
-            self.discriminator.trainable_variables,
-            self.optimizer.of.discriminator,
-        )
+        variables, optimizer = self._discriminator_variables(), self.optimizer.of.discriminator
         terms, gradients = _differentiate(loss_terms, optimizer, real, variables)
         backend.apply(optimizer, gradients, variables)
         if self.settings.augment and "d_loss" in terms:
@@ -167,23 +208,45 @@ class GAN(keras.Model, Sampler):
         return call_network(self.ema_generator, _noise_first(inputs))
 
     @functools.cached_property
-    def _inference(self) -> Callable[[Inputs], Tensor]:
-        return backend.compiled_inference(self)
+    def _inference(self) -> Callable[[Any], Callable[[Inputs], Tensor]]:
+        """One compiled function for each size of input."""
+        return functools.lru_cache(maxsize=8)(lambda shapes: backend.compiled_inference(self))
 
     def run_generator(self, inputs: Inputs) -> np.ndarray:
-        return np.asarray(self._inference(inputs))
+        shapes = tuple(inputs[name].shape[1:] for name in sorted(inputs))
+        return np.asarray(self._inference(shapes)(inputs))
 
-    def export(self, filepath: PathLike, format: str = "tflite") -> dict[str, Any]:
+    @property
+    def training_data(self) -> dict[str, Any]:
+        return self.record.data
+
+    def export(
+        self,
+        filepath: PathLike,
+        format: str = "tflite",
+        precision: str = "float32",
+        size: int | str | None = None,
+        data: Any = None,
+        split: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> dict[str, Any]:
         """Write the generator and `card.json` into a folder, and return the card.
 
         The file is run by its own runtime and compared with this model first.
 
-        Example:
-            zoo.load("projection-mnist").export("digits", format="tflite")  # savedmodel, onnx
-        """
-        from zoo.export.exporter import export
+        Args:
+            format: "tflite", "savedmodel" or "onnx".
+            precision: "float32" or, for TFLite, "float16" or "int8".
+            size: a side or "WIDTHxHEIGHT", for an entry that translates pictures.
+            data, split, settings: as for `zoo.evaluate`. The data's conditions take the place of
+                the model's samples: to calibrate int8 on, to check the file with, and in the card.
 
-        return export(self, filepath, format)
+        Example:
+            zoo.load("pix2pix-facades").export("facades", format="tflite", precision="int8")
+        """
+        from zoo.export.exporter import Order, export
+
+        return export(self, filepath, Order(format, precision, size, data, split, settings))
 
     # Keras' side.
 
@@ -209,21 +272,28 @@ class GAN(keras.Model, Sampler):
                 "compile takes no loss or metrics. Choose the setting `loss`, or override "
                 "discriminator_loss and generator_loss."
             )
-        rates = self.settings.learning_rate, self.settings.discriminator_learning_rate
+        rate, steps = self.settings.learning_rate, self.settings.warm_up
+        rising = (
+            keras.optimizers.schedules.PolynomialDecay(rate / steps, steps, rate) if steps else rate
+        )
         pair = OptimizerPair(
-            self._built_optimizer(generator_optimizer, rates[0], self.generator),
-            self._built_optimizer(discriminator_optimizer, rates[1], self.discriminator),
+            self._built_optimizer(generator_optimizer, rising, self.generator.trainable_variables),
+            self._built_optimizer(
+                discriminator_optimizer,
+                self.settings.discriminator_learning_rate,
+                self._discriminator_variables(),
+            ),
         )
         super().compile(optimizer=pair, auto_scale_loss=False, **kwargs)
 
-    def _built_optimizer(self, given: Any, rate: float, network: keras.Model) -> keras.Optimizer:
-        # No momentum: with it, the generator overshoots and takes about twice as long.
-        optimizer = keras.optimizers.get(given) or keras.optimizers.Adam(rate, 0.0, 0.99, 1e-8)
+    def _built_optimizer(self, given: Any, rate: Any, variables: list[Any]) -> keras.Optimizer:
+        momentum = self.settings.momentum
+        optimizer = keras.optimizers.get(given) or keras.optimizers.Adam(rate, momentum, 0.99, 1e-8)
         scaled = keras.optimizers.LossScaleOptimizer
         if self.compute_dtype == "float16" and not isinstance(optimizer, scaled):
             optimizer = scaled(optimizer)
         if not optimizer.built:
-            optimizer.build(network.trainable_variables)
+            optimizer.build(variables)
         return optimizer
 
     def get_compile_config(self) -> dict[str, Any]:
@@ -236,7 +306,34 @@ class GAN(keras.Model, Sampler):
     def compile_from_config(self, config: dict[str, Any]) -> None:
         self.compile(**config)
 
+    def get_config(self) -> dict[str, Any]:
+        own = {"generator": self.own_generator, "discriminator": self.own_discriminator}
+        networks = {k: keras.saving.serialize_keras_object(getattr(self, k)) for k in own if own[k]}
+        return {
+            "format_version": FORMAT_VERSION,
+            **self.condition.arguments(),
+            "image_shape": list(self.image_shape),
+            "dtype": self.dtype_policy.name,
+            **dataclasses.asdict(self.settings),
+            "augment": list(self.settings.augment),
+            "record": dataclasses.asdict(self.record),
+            **networks,
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
+        config = dict(config)
+        check_format_version("The model", config.pop("format_version", None), FORMAT_VERSION)
+        record = Record(**config.pop("record"))
+        for name in config.keys() & {"generator", "discriminator"}:
+            config[name] = keras.saving.deserialize_keras_object(config[name], custom_objects)
+        model = cls(**config)
+        model.record = record
+        return model
+
     def make_train_function(self, force: bool = False) -> None:
+        if force or self.train_function is None:
+            self.prepare_training()
         # Keras reads `self.train_step` here, and on JAX expects a function of (state, data).
         self.__dict__["train_step"] = backend.native_train_step(self)
         try:
@@ -254,10 +351,23 @@ class GAN(keras.Model, Sampler):
         callbacks: Any = None,
         **kwargs: Any,
     ) -> keras.callbacks.History:
-        """Keras' `fit`, on uint8 images and their conditions. It compiles the model if need be."""
+        """Keras' `fit`, on uint8 images `x` and their conditions `y`, or a dataset of such batches.
+
+        It compiles the model if need be.
+        """
         for name in ("validation_data", "validation_split", "class_weight", "sample_weight"):
             if kwargs.get(name) is not None and np.any(kwargs[name] != 0):
                 raise InputError(f"fit takes no {name}. To score a model, use zoo.evaluate.")
+        if hasattr(x, "__array__"):
+            x, y = np.asarray(x), None if y is None else np.asarray(y)
+            self.check_batch(x, y)
+            if len(x) != len(y) or not len(x):
+                raise InputError(f"There are {len(x):,} images and {len(y):,} conditions.")
+            self.check_arrays(x, y)
+            self.meet_batch(x, y)
+        elif isinstance(spec := getattr(x, "element_spec", None), tuple) and len(spec) == 2:
+            self.check_batch(*spec)
+            self.meet_dataset(x)
         if not self.compiled:
             with backend.Devices(self).scope():
                 self.compile()
@@ -266,6 +376,27 @@ class GAN(keras.Model, Sampler):
         earlier = {"data": self.record.data} if self.record.data else self.record.fine_tuned_from
         self.record = Record(seed=self.settings.seed, fine_tuned_from=earlier)
         return super().fit(x, y, batch_size, epochs, verbose, callbacks, **kwargs)
+
+    # What an entry may add around the steps.
+
+    def check_batch(self, images: Any, conditions: Any) -> None:
+        """Raise `InputError` for arrays, tensors or specs of the wrong shape or type."""
+
+    def check_arrays(self, images: np.ndarray, conditions: np.ndarray) -> None:
+        """The same for wrong values."""
+
+    def meet_batch(self, images: np.ndarray, conditions: np.ndarray) -> None:
+        """Take samples of the data that `fit` was given."""
+
+    def meet_dataset(self, dataset: Any) -> None:
+        """The same for a `tf.data.Dataset`."""
+
+    def prepare_training(self) -> None:
+        """Called before a step is compiled."""
+
+    def forget_progress(self) -> None:
+        """A run begins, from these weights."""
+        self.step.assign(0)
 
     def images_seen(self) -> int:
         raise NotImplementedError
@@ -297,7 +428,7 @@ def _differentiate(
     *inputs: Tensor,
 ) -> tuple[Losses, list[Tensor]]:
     """The terms over the whole batch, and this replica's part of the gradient of their sum."""
-    rows = ops.shape(batch)[0]
+    rows = ops.shape(keras.tree.flatten(batch)[0])[0]
     share = ops.cast(rows, "float32") / ops.cast(backend.place_in_batch(rows)[1], "float32")
 
     def total(*inputs: Tensor) -> tuple[Tensor, Losses]:

@@ -12,10 +12,9 @@ import numpy as np
 import pillow_heif
 from PIL import Image, ImageCms, ImageOps
 
-from zoo.data.source import Shape
 from zoo.errors import InputError
-from zoo.limits import MAX_FILE_PIXELS
-from zoo.pictures import to_image
+from zoo.imaging import to_image
+from zoo.limits import MAX_FILE_PIXELS, Shape
 
 pillow_heif.register_heif_opener()
 
@@ -34,6 +33,9 @@ UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+
+
+Picture = Path | Image.Image | np.ndarray  # an array is (height, width, channels)
 
 
 class Decoded(NamedTuple):
@@ -74,15 +76,39 @@ def file_shape(path: Path) -> Shape | None:
 
 def decode(path: Path, shape: Shape) -> Decoded:
     """Upright, on white where it is transparent, scaled to cover `shape` and cropped to it."""
-    with Image.open(path, formats=FORMATS) as file:
-        side = 2 * max(shape[:2])
-        file.draft(None, (side, side))  # a JPEG decodes much faster at a fraction of its size
-        raw_mode = _raw_mode(file)
+    image = read_picture(path, least_side=2 * max(shape[:2]))
+    return Decoded(fit(image, shape), image.info.get("white", 255))
+
+
+def read_stored(picture: Picture) -> Image.Image:
+    """Upright, with the values that the file holds: those of a label map are no brightness."""
+    if isinstance(picture, np.ndarray):
+        return to_image(picture)
+    with _opened(picture) as file:
+        image = _upright(file)
+        image.format = file.format
+        return image
+
+
+def _opened(picture: Path | Image.Image) -> contextlib.AbstractContextManager[Image.Image]:
+    if isinstance(picture, Path):
+        return Image.open(picture, formats=FORMATS)
+    return contextlib.nullcontext(picture)
+
+
+def read_picture(picture: Picture, least_side: int | None = None) -> Image.Image:
+    """Upright and in 8 bits. With `least_side`, a JPEG is decoded faster, at a smaller size."""
+    if isinstance(picture, np.ndarray):
+        return to_image(picture)
+    with _opened(picture) as file:
+        if least_side:
+            file.draft(None, (least_side, least_side))
+        raw_mode = _raw_mode(file) if isinstance(picture, Path) else ""
         image = _upright(file)
         if image.mode in GREY_MODES[3:]:
             image = _deep_grey(image)
-        elif ";16" in raw_mode:
-            image = _deep_colour(image, path)
+        elif ";16" in raw_mode and isinstance(picture, Path):
+            image = _deep_colour(image, picture)
         elif raw_mode in ("L;2", "L;4") and "transparency" in image.info:
             # Pillow stretches such pixels to 0..255, but not the value that marks clear ones.
             top = 2 ** int(raw_mode[-1]) - 1
@@ -93,7 +119,7 @@ def decode(path: Path, shape: Shape) -> Decoded:
                 image = ImageCms.profileToProfile(
                     image, io.BytesIO(profile), srgb, outputMode="RGB"
                 )  # type: ignore[assignment]
-        return Decoded(_fit(image, shape), image.info.get("white", 255))
+        return image
 
 
 def _upright(file: Image.Image) -> Image.Image:
@@ -107,16 +133,28 @@ def fit_array(pixels: np.ndarray, shape: Shape) -> np.ndarray:
     """The same for a uint8 array of shape (height, width, channels)."""
     if pixels.shape == shape:
         return pixels
-    return _fit(to_image(pixels), shape)
+    return fit(to_image(pixels), shape)
 
 
-def _fit(image: Image.Image, shape: Shape) -> np.ndarray:
+def fit(image: Image.Image, shape: Shape) -> np.ndarray:
     height, width, channels = shape
+    image = ImageOps.fit(on_white(image, channels), (width, height), Image.Resampling.LANCZOS)
+    return np.asarray(image).reshape(shape)
+
+
+def half(image: Image.Image, left: bool) -> Image.Image:
+    """Of two pictures side by side."""
+    start = 0 if left else image.width - image.width // 2
+    part = image.crop((start, 0, start + image.width // 2, image.height))
+    part.format = image.format
+    return part
+
+
+def on_white(image: Image.Image, channels: int) -> Image.Image:
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))
-    image = image.convert("L" if channels == 1 else "RGB")
-    return np.asarray(ImageOps.fit(image, (width, height), Image.Resampling.LANCZOS)).reshape(shape)
+    return image.convert("L" if channels == 1 else "RGB")
 
 
 def _raw_mode(file: Any) -> str:

@@ -1,0 +1,101 @@
+"""What the rest of the zoo asks of a condition."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from zoo.limits import Shape
+
+Inputs = dict[str, np.ndarray]
+Sides = tuple[int, int]  # height, width
+
+
+@dataclass
+class Request:
+    """What `zoo generate` was asked for. Files are read only as `inputs` is gone through."""
+
+    inputs: Iterable[Inputs]
+    names: Sequence[str]  # a file name for each image
+    sides: set[Sides] = field(default_factory=set)  # of the images, if the inputs decide them
+    files: Sequence[Path] = ()
+    arrays: Inputs = field(default_factory=dict)  # what an .npz holds beside the images
+    columns: int | None = None  # of a sheet
+
+
+class Condition(ABC):
+    """Turns what a user gave into the generator's inputs, and describes those for the card."""
+
+    kind: ClassVar[str]  # its key in `zoo.registry.KINDS`
+    input_name: ClassVar[str]
+
+    @abstractmethod
+    def encode(self, conditions: Any) -> Inputs:
+        """The generator's inputs, apart from the noise, for one condition or a list of them."""
+
+    @abstractmethod
+    def request(self, words: Sequence[str], count: int) -> Request:
+        """`count` images for each of the command's arguments or, with none, for each example."""
+
+    @abstractmethod
+    def examples(self) -> list[Any]:
+        """The conditions to show when the user names none."""
+
+    def sample_inputs(self, count: int) -> Inputs:
+        """Real inputs, spread over the examples."""
+        examples = self.examples()
+        return self.encode([examples[i * len(examples) // count] for i in range(count)])
+
+    def test_inputs(self, count: int) -> Inputs:
+        """Inputs to try an export on."""
+        return self.sample_inputs(count)
+
+    def with_samples_of(self, other: Self) -> Self:
+        return self
+
+    def made_shape(self, inputs: Inputs, usual: Shape) -> Shape:
+        """The shape of the images that these inputs give."""
+        return usual
+
+    def pictures(self, inputs: Inputs) -> np.ndarray | None:
+        """The inputs as uint8 images, if they can be shown."""
+        return None
+
+    @abstractmethod
+    def trained_on(self, data: Self) -> Self:
+        """What this becomes when its model trains on data with that condition, if it can."""
+
+    def check_scorable(self, data: Self) -> None:
+        """Refuse data with a condition that this one's model cannot be compared with."""
+        self.trained_on(data)
+
+    @abstractmethod
+    def resized(self, sides: Sides) -> Self:
+        """The condition of an export that makes images of another size, if there can be one."""
+
+    @abstractmethod
+    def arguments(self) -> dict[str, Any]:
+        """What an entry's constructor takes to build this, as JSON keeps it."""
+
+    @abstractmethod
+    def card(self) -> dict[str, Any]:
+        """Its part of the card: the `kind`, a `summary` of a few words, and what else it needs."""
+
+    @abstractmethod
+    def card_inputs(self) -> dict[str, Any]: ...
+
+    @classmethod
+    @abstractmethod
+    def from_card(cls, part: dict[str, Any]) -> Self: ...
+
+
+def count_of(inputs: Inputs) -> int:
+    return len(next(iter(inputs.values())))
+
+
+def numbered(position: int, total: int, least_digits: int = 4) -> str:
+    """A number that sorts rightly as text."""
+    return f"{position:0{max(least_digits, len(str(total - 1)))}}"

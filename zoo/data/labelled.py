@@ -1,0 +1,130 @@
+"""Images with a class each."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from zoo.conditions import ClassCondition
+from zoo.data.dataset import Dataset
+from zoo.data.folder import FolderSource
+from zoo.data.npz import NpzSource
+from zoo.data.reader import Example, Reader, content_of, write_examples
+from zoo.data.source import Item, LabelledSource
+from zoo.data.tfds import TfdsSource
+from zoo.errors import listing
+from zoo.imaging import decoding
+from zoo.limits import MIN_SIDE, Shape
+from zoo.pictures import save_images
+from zoo.settings import number
+
+DEFAULT_SIDE = 64
+# For data with fewer images than each count. A discriminator learns scarce data by heart unless it
+# is augmented, and a few hundred images cannot fill 64 dimensions of noise with distinct shapes.
+SCARCE_DEFAULTS: dict[int, dict[str, Any]] = {
+    5000: {"augment": ["color", "translation", "cutout"], "batch_size": 32},
+    500: {
+        "noise_dim": 8,
+        "batch_size": 16,
+        "learning_rate": 7e-4,
+        "discriminator_learning_rate": 7e-4,
+    },
+}
+
+
+@dataclass
+class LabelledDataset(Dataset):
+    labels: np.ndarray
+    class_names: list[str]
+
+    @functools.cached_property
+    def condition(self) -> ClassCondition:
+        return ClassCondition(tuple(self.class_names))
+
+    def batch(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.images(indices), self.labels[indices]
+
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.labels, minlength=len(self.class_names))
+
+    def by_class(self, indices: np.ndarray) -> list[np.ndarray]:
+        labels = self.labels[indices]
+        ends = np.bincount(labels, minlength=len(self.class_names)).cumsum()
+        return np.split(indices[np.argsort(labels, kind="stable")], ends[:-1])
+
+    def default_settings(self) -> dict[str, Any]:
+        tiers = (values for count, values in SCARCE_DEFAULTS.items() if len(self) < count)
+        return {key: value for values in tiers for key, value in values.items()}
+
+    def summary(self) -> str:
+        return f"{super().summary()} in {len(self.class_names):,} classes"
+
+    def table(self) -> list[tuple[int, str]]:
+        return list(zip(self.counts().tolist(), self.class_names, strict=True))
+
+    def save(self, indices: np.ndarray, out: Path) -> None:
+        labels = self.labels[indices]
+        names, arrays = self.condition.file_names(labels), self.condition.arrays(labels)
+        save_images(self.chunks(indices), names, out, arrays)
+
+
+class LabelledReader(Reader):
+    @dataclass(frozen=True)
+    class Settings:
+        batch_size: int = number(64, 2, 4096)
+        balanced: bool = False  # draw every class equally often
+
+    def open(self, kind: str, where: Any, split: str | None) -> LabelledSource:
+        kinds: dict[str, Any] = {"tfds": TfdsSource, "npz": NpzSource, "folder": FolderSource}
+        source: LabelledSource = kinds[kind](where, split)
+        return source
+
+    def own_shape(self, sources: Sequence[LabelledSource]) -> Shape:
+        """Prepared sets, and small files, keep a size that they share. Others become 64x64."""
+        shapes = set().union(*(source.shapes() for source in sources))
+        sides, *others = {shape[:2] for shape in shapes} or {(DEFAULT_SIDE, DEFAULT_SIDE)}
+        small = min(sides) >= MIN_SIDE and max(sides) <= DEFAULT_SIDE
+        if others or not (small or all(source.is_curated for source in sources)):
+            sides = (DEFAULT_SIDE, DEFAULT_SIDE)
+        return *sides, max((shape[2] for shape in shapes), default=1)
+
+    def decode(
+        self, sources: Sequence[LabelledSource], shape: Shape, file: BinaryIO
+    ) -> dict[str, Any]:
+        own_names = [ClassCondition(tuple(source.class_names())).names for source in sources]
+        names = list(ClassCondition(tuple(dict.fromkeys(itertools.chain(*own_names)))).names)
+        label_of, found = {name: label for label, name in enumerate(names)}, []
+
+        def items() -> Any:
+            for source, own in zip(sources, own_names, strict=True):
+                for item in source.items():
+                    found.append(label_of[own[item.label]])
+                    yield item
+
+        def read(item: Item) -> Example:
+            if isinstance(item.image, np.ndarray):
+                return Example(decoding.fit_array(item.image, shape), content_of(item.image))
+            pixels, white = decoding.decode(item.image, shape)
+            return Example(pixels, content_of(item.image), white)
+
+        total = sum(source.count() for source in sources)
+        written, index = write_examples(items(), total, read, file)
+        labels = np.array(found)[written]
+
+        # An array's labels are fixed indices. A folder's classes are only those that have images.
+        counts = np.bincount(labels, minlength=len(names))
+        if empty := [name for name, count in zip(names, counts, strict=True) if not count]:
+            index["notes"].append(f"Classes with no images ({len(empty):,}): {listing(empty)}.")
+            if not any(source.is_curated for source in sources):
+                names = [name for name, count in zip(names, counts, strict=True) if count]
+                labels = (np.cumsum(counts > 0) - 1)[labels]
+        own = {"labels": labels.tolist(), "class_names": names}
+        return index | own | {"content": [index["content"], own["labels"]]}
+
+    def dataset(self, common: dict[str, Any], index: dict[str, Any]) -> LabelledDataset:
+        labels = np.array(index["labels"], np.int32)
+        return LabelledDataset(**common, labels=labels, class_names=index["class_names"])

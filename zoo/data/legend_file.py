@@ -1,0 +1,93 @@
+"""A file that lists the classes of label maps: a name on each line, maybe a number and a colour."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from zoo.conditions.classes import fold
+from zoo.data.table import read_text
+from zoo.errors import InputError, listing
+from zoo.imaging.folders import list_entries
+
+FILE_NAME = re.compile(r"(classes|legend|labelmap|class_dict|label_colou?rs)\.(txt|csv|tsv|json)")
+GAP = r"""[\s,;:|="'()\[\]]"""
+HEX = re.compile(rf"#[0-9a-f]{{6}}\b|(?<={GAP})[0-9a-f]{{6}}(?={GAP}*$)", re.IGNORECASE)
+TRIPLE = re.compile(rf"(?<![\w.])(\d{{1,3}}){GAP}+(\d{{1,3}}){GAP}+(\d{{1,3}})(?!\w|{GAP}+\d+\b)")
+NUMBER = re.compile(rf"^(\d{{1,5}})(?:\.\s|{GAP})+(?=.)|(?<=.)\s*[,;:|=\t]{GAP}*(\d{{1,5}})$")
+HEADINGS = set("name names class classes classname label labels id index number legend".split())
+
+
+class Line(NamedTuple):
+    name: str
+    number: int | None
+    colour: str | None
+
+
+def find(folder: Path) -> Path | None:
+    found = sorted(Path(e) for e in list_entries(folder) if FILE_NAME.fullmatch(e.name.lower()))
+    if len(found) > 1:
+        raise InputError(f"{folder} has both {found[0].name} and {found[1].name}. Keep one.")
+    return found[0] if found else None
+
+
+def read(path: Path) -> list[Line]:
+    """The classes in order. Either all have a number or none has, and the same for colours."""
+    text = read_text(path)
+    texts = _json_lines(path, text) if path.suffix.lower() == ".json" else text.splitlines()
+    parsed = [(_parse(path, line), line) for line in texts]
+    lines = [
+        line
+        for line, text in parsed
+        if any(part not in ("", None) for part in line)
+        and (line.colour or not text.lstrip().startswith("#"))
+    ]
+    for field in ("colour", "number"):
+        has = [getattr(line, field) is not None for line in lines]
+        if any(has):
+            lines = lines[has.index(True) :]  # what stands above is a title or a header
+            if lacking := [line.name for line in lines if getattr(line, field) is None]:
+                raise InputError(
+                    f"{path}: other classes have a {field}, but not {listing(lacking)}."
+                )
+    if lines and lines[0][1:] == (None, None):
+        headings = [i for i, line in enumerate(lines[:3]) if _plain(line.name) in HEADINGS]
+        lines = lines[headings[-1] + 1 :] if headings else lines
+    if not lines:
+        raise InputError(f"{path} lists no classes.")
+    return [line._replace(name=line.name or str(i)) for i, line in enumerate(lines)]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", fold(name))
+
+
+def _parse(path: Path, text: str) -> Line:
+    colour = None
+    if (found := HEX.search(text)) and (found[0][0] == "#" or not found[0].isalpha()):
+        colour = "#" + found[0][-6:].lower()
+    elif found := TRIPLE.search(text):
+        if max(levels := [int(level) for level in found.groups()]) > 255:
+            raise InputError(f"{path}: a colour's parts go from 0 to 255, unlike in {text!r}.")
+        colour = "#" + bytes(levels).hex()
+    if found:
+        text = text[: found.start()] + "," + text[found.end() :]
+    text, number = _trimmed(text), None
+    if found := NUMBER.search(text):
+        text, number = text[: found.start()] + text[found.end() :], int(found[1] or found[2])
+    return Line(_trimmed(text), number, colour)
+
+
+def _trimmed(text: str) -> str:
+    return re.sub(r"""^[\s,;:|="']+|[\s,;:|="'(\[]+$|(?<=,)[\s,)\]]+$""", "", text).rstrip(",(")
+
+
+def _json_lines(path: Path, text: str) -> list[str]:
+    """A list of names, or an object that joins each name with a number or a colour."""
+    try:
+        content: Any = json.loads(text)
+        rows = content.items() if isinstance(content, dict) else content
+        rows = [row.values() if isinstance(row, dict) else row for row in rows]
+        return [row if isinstance(row, str) else "\t".join(map(str, row)) for row in rows]
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path} is no JSON list or object of classes ({error}).") from error

@@ -91,6 +91,10 @@ def test_a_jpeg_map_gets_its_cause(tmp_path):
         ("labelmap.txt", "# label:rgb\nsky:0,0,255::\nshop front:170,85,0::\ntree:0,200,0::\n"),
         ("class_dict.csv", "name,r,g,b\nsky,0,0,255\nshop front, 170, 85, 0\n,,,\ntree,0,200,0\n"),
         ("Legend.CSV", 'id;name;hex\n0;sky;#0000ff\n1;"shop front";#aa5500\n2;tree;#00c800\n'),
+        (
+            "classes.csv",
+            "b,g,r,class,note\n255,0,0.0,sky,x\n0,85,170,shop front,\n0,200,0,tree,7\n",
+        ),
         ("classes.json", '{"sky": [0, 0, 255], "shop front": "#aa5500", "tree": [0, 200, 0]}'),
     ],
 )
@@ -136,6 +140,7 @@ def test_a_folders_maps_are_read_in_training_as_when_generating(tmp_path, pictur
         (FORMS["colour"], "sky #0000ff\nshop\ntree #00c800", "have a colour, but not shop"),
         (FORMS["colour"], "sky #0000ff\nsea #0000ff", "a colour of its own"),
         (FORMS["colour"], "sky 0 0 256", "from 0 to 255"),
+        (FORMS["colour"], "name,r,g,b\nsky,n/a,0,9\nsea,0,0,1", "line 2: the red .* not 'n/a'"),
     ],
 )
 def test_a_legend_that_does_not_fit_is_named(tmp_path, picture, legend, message):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from zoo.conditions.classes import fold
-from zoo.data.table import read_text
+from zoo.data.table import csv_records, read_text, whole_number
 from zoo.errors import InputError, listing
 from zoo.imaging.folders import list_entries
 
@@ -16,6 +16,13 @@ HEX = re.compile(rf"#[0-9a-f]{{6}}\b|(?<={GAP})[0-9a-f]{{6}}(?={GAP}*$)", re.IGN
 TRIPLE = re.compile(rf"(?<![\w.])(\d{{1,3}}){GAP}+(\d{{1,3}}){GAP}+(\d{{1,3}})(?!\w|{GAP}+\d+\b)")
 NUMBER = re.compile(rf"^(\d{{1,5}})(?:\.\s|{GAP})+(?=.)|(?<=.)\s*[,;:|=\t]{GAP}*(\d{{1,5}})$")
 HEADINGS = set("name names class classes classname label labels id index number legend".split())
+COLUMNS = {
+    **dict.fromkeys(("name", "classname", "labelname"), "name"),
+    **dict.fromkeys(("class", "label", "category"), "label"),  # a name, or a number beside one
+    **dict.fromkeys(("id", "index", "number", "value", "classid", "labelid"), "number"),
+    **dict.fromkeys(("colour", "color", "hex", "rgb", "colorcodehex"), "colour"),
+    **{heading: part for part in ("red", "green", "blue") for heading in (part, part[0])},
+}
 
 
 class Line(NamedTuple):
@@ -34,11 +41,53 @@ def find(folder: Path) -> Path | None:
 def read(path: Path) -> list[Line]:
     """The classes in order. Either all have a number or none has, and the same for colours."""
     text = read_text(path)
-    texts = _json_lines(path, text) if path.suffix.lower() == ".json" else text.splitlines()
-    parsed = [(_parse(path, line), line) for line in texts]
+    if path.suffix.lower() == ".json":
+        lines = _free_lines(path, _json_lines(path, text))
+    elif records := csv_records(path, text, _is_header):
+        rows = (record for record in records if any(cell.strip() for _, cell in record[1]))
+        lines = [_table_line(f"{path}, line {number}", cells) for number, cells in rows]
+    else:
+        lines = _free_lines(path, text.splitlines())
+    if not lines:
+        raise InputError(f"{path} lists no classes.")
+    return [line._replace(name=line.name or str(line.number or i)) for i, line in enumerate(lines)]
+
+
+def _is_header(cells: list[str]) -> bool:
+    return len({COLUMNS.get(_plain(cell)) for cell in cells} - {None}) > 1
+
+
+def _table_line(where: str, cells: list[tuple[str, str]]) -> Line:
+    """Under a header, columns may come in any order, with others among them."""
+    row = {
+        COLUMNS[key]: cell.strip() for heading, cell in cells if (key := _plain(heading)) in COLUMNS
+    }
+    label = row.pop("label", None)
+    if label is not None and ("name" not in row or whole_number(label) is not None):
+        row.setdefault("number" if "name" in row else "name", label)
+
+    def number(column: str, most: int) -> int:
+        if (value := whole_number(row.get(column, ""))) is None or not 0 <= value <= most:
+            raise InputError(
+                f"{where}: the {column} must be from 0 to {most}, not {row.get(column, '')!r}."
+            )
+        return value
+
+    colour = None
+    if row.keys() & {"red", "green", "blue"}:
+        colour = "#" + bytes(number(part, 255) for part in ("red", "green", "blue")).hex()
+    elif "colour" in row:
+        given = row["colour"]
+        colour = _parse(where, f"#{given}" if re.fullmatch(r"\w{6}", given) else given).colour
+        if not colour:
+            raise InputError(f"{where}: a colour is #rrggbb or three numbers, not {given!r}.")
+    return Line(row.get("name", ""), number("number", 65535) if "number" in row else None, colour)
+
+
+def _free_lines(path: Path, texts: list[str]) -> list[Line]:
     lines = [
         line
-        for line, text in parsed
+        for line, text in ((_parse(path, text), text) for text in texts)
         if any(part not in ("", None) for part in line)
         and (line.colour or not text.lstrip().startswith("#"))
     ]
@@ -53,16 +102,14 @@ def read(path: Path) -> list[Line]:
     if lines and lines[0][1:] == (None, None):
         headings = [i for i, line in enumerate(lines[:3]) if _plain(line.name) in HEADINGS]
         lines = lines[headings[-1] + 1 :] if headings else lines
-    if not lines:
-        raise InputError(f"{path} lists no classes.")
-    return [line._replace(name=line.name or str(i)) for i, line in enumerate(lines)]
+    return lines
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", fold(name))
 
 
-def _parse(path: Path, text: str) -> Line:
+def _parse(path: Path | str, text: str) -> Line:
     colour = None
     if (found := HEX.search(text)) and (found[0][0] == "#" or not found[0].isalpha()):
         colour = "#" + found[0][-6:].lower()

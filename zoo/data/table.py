@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ COLUMNS = {
     "classname": "class_name",
     "split": "split",
 }
+Record = tuple[int, list[tuple[str, str]]]  # a line's number, and its cells with their headings
 
 
 class Row(NamedTuple):
@@ -84,14 +85,18 @@ def classes_of(path: Path, rows: list[Row]) -> tuple[list[str], list[int]]:
     return [names.most_common(1)[0][0] for names in spellings.values()], [order[k] for k in keys]
 
 
-def _key(label: str) -> tuple[bool, Any]:
-    """Whether the label is text, and its value. A spreadsheet may write 3 as 3,0 or 3.0E+00."""
-    text = fold(label)
-    if re.fullmatch(r"[+-]?\d{1,15}( \d{3})*([.,]0{1,2}|([.,]\d+)?e\+\d\d)?", text):
+def whole_number(text: str) -> int | None:
+    """A spreadsheet may write 3 as 3,0 or 3.0E+00."""
+    if re.fullmatch(r"[+-]?\d{1,15}( \d{3})*([.,]0{1,2}|([.,]\d+)?e\+\d\d)?", text := fold(text)):
         value = float(text.replace(" ", "").replace(",", "."))
         if value.is_integer():
-            return False, int(value)
-    return True, text
+            return int(value)
+    return None
+
+
+def _key(label: str) -> tuple[bool, Any]:
+    """Whether the label is text, and its value."""
+    return (True, fold(label)) if (value := whole_number(label)) is None else (False, value)
 
 
 def _column(heading: str) -> str | None:
@@ -124,34 +129,45 @@ def _json_rows(path: Path, text: str) -> Iterator[Row]:
 
 
 def _csv_rows(path: Path, text: str) -> Iterator[Row]:
+    records = csv_records(path, text, lambda cells: "file_name" in map(_column, cells))
+    if records is None:
+        raise InputError(
+            f"{path} has no header with the columns file_name and label, separated by commas, "
+            "semicolons, tabs or bars."
+        )
+    for line, cells in records:
+        row = _row(path, line, cells)
+        if "\n" in row.file_name + row.label or any(SWALLOWED_ROW.search(x) for _, x in cells):
+            raise InputError(f"{path}, line {line}: a quote before this line is not closed.")
+        yield row
+
+
+def csv_records(
+    path: Path, text: str, is_header: Callable[[list[str]], bool]
+) -> Iterator[Record] | None:
+    """The rows below the first header, above which a title may stand. None if there is none."""
     lines = io.StringIO(text).readlines()
-    start, separator, header = _find_header(path, lines)
-    reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
-    try:
-        for cells in reader:
-            line = start + reader.line_num
-            if any(cell.strip() for cell in cells[len(header) :]):
-                raise InputError(
-                    f"{path}, line {line}: there are more cells than headings. Put quotes around "
-                    f"a value that holds {separator!r}."
-                )
-            row = _row(path, line, list(zip(header, cells, strict=False)))
-            if "\n" in row.file_name + row.label or any(map(SWALLOWED_ROW.search, cells)):
-                raise InputError(f"{path}, line {line}: a quote before this line is not closed.")
-            if _column(row.file_name) != "file_name":  # a repeated header is no row
-                yield row
-    except csv.Error as error:
-        raise InputError(f"{path}, line {start + reader.line_num}: {error}.") from error
 
+    def cells_of(some: list[str], separator: str) -> Any:
+        return csv.reader(some, delimiter=separator, skipinitialspace=True)
 
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    """The header is the first line with a file_name cell; a title may stand above it."""
+    def records(start: int, header: list[str], separator: str) -> Iterator[Record]:
+        reader = cells_of(lines[start:], separator)
+        try:
+            for cells in reader:
+                line = start + reader.line_num
+                if any(cell.strip() for cell in cells[len(header) :]):
+                    raise InputError(
+                        f"{path}, line {line}: there are more cells than headings. Put quotes "
+                        f"around a value that holds {separator!r}."
+                    )
+                if not is_header(cells):  # a repeated header is no row
+                    yield line, list(zip(header, cells + [""] * len(header), strict=False))
+        except csv.Error as error:
+            raise InputError(f"{path}, line {start + reader.line_num}: {error}.") from error
+
     for number, line in enumerate(lines[:100], 1):
         for separator in SEPARATORS:
-            cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            if "file_name" in map(_column, cells):
-                return number, separator, cells
-    raise InputError(
-        f"{path} has no header with the columns file_name and label, separated by commas, "
-        "semicolons, tabs or bars."
-    )
+            if is_header(cells := next(cells_of([line[:100_000]], separator))):
+                return records(number, cells, separator)
+    return None

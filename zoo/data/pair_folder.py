@@ -126,9 +126,8 @@ class PairFolder(PairSource):
         # None is enlarged: with its pixels repeated, a photo would look as flat as a drawing.
         width, height = np.min([image.size for image in images], axis=0).tolist()
         middle = max(2, width // 2)
-        pixels = np.stack(
-            [x.resize((2 * middle, height), Image.Resampling.NEAREST) for x in images]
-        )
+        size = 2 * middle, height
+        pixels = np.stack([np.asarray(x.resize(size, Image.Resampling.NEAREST)) for x in images])
         steps = np.abs(np.diff(pixels.astype(np.int16), axis=2)).mean((0, 1, 3))
         if shapes != {2} and steps[middle - 2 : middle + 1].max() <= 2.5 * np.median(steps):
             raise NoPairs(

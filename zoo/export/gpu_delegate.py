@@ -41,6 +41,11 @@ TAKE_INTEGERS = {"CAST", "GATHER", "ONE_HOT"}
 OP_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 
 
+def op_name(model: Any, operator: Any) -> str:
+    code = model.operatorCodes[operator.opcodeIndex]
+    return OP_NAMES[max(code.builtinCode, code.deprecatedBuiltinCode)]
+
+
 def refusals(content: bytes) -> list[str]:
     return sorted(set(_refusals(schema.ModelT.InitFromPackedBuf(content, 0))))
 
@@ -52,7 +57,7 @@ def _refusals(model: Any) -> Iterator[str]:
     for graph in model.subgraphs:
         for operator in graph.operators:
             code = model.operatorCodes[operator.opcodeIndex]
-            name = OP_NAMES[max(code.builtinCode, code.deprecatedBuiltinCode)]
+            name = op_name(model, operator)
             tensors = [graph.tensors[i] for i in (*operator.inputs, *operator.outputs) if i >= 0]
             computed = [tensor for tensor in tensors if not is_constant(tensor)]
             if name not in OPS:

@@ -39,16 +39,18 @@ def write_tflite(
 ) -> None:
     import tensorflow as tf
 
-    from zoo.export.quantisation import as_float16, as_int8
+    from zoo.export.quantisation import write_float16, write_int8
 
     # At batch size 1: a free one adds shape ops, which GPU delegates and LiteRT.js refuse.
     write_savedmodel(generator, path.parent / "static", batch_size=1)
     converter = tf.lite.TFLiteConverter.from_saved_model(str(path.parent / "static"))
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
     if precision == "int8":
-        path.write_bytes(as_int8(converter, calibration))
+        write_int8(converter, path, calibration)
+    elif precision == "float16":
+        write_float16(converter, path)
     else:
-        path.write_bytes(as_float16(converter) if precision == "float16" else converter.convert())
+        path.write_bytes(converter.convert())
 
 
 def write_onnx(generator: keras.Model, path: Path) -> None:

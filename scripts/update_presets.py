@@ -15,6 +15,7 @@ import click
 
 import zoo
 from zoo import pictures, presets
+from zoo.data.loader import load_data_for
 from zoo.files import write_json
 from zoo.runs.folder import RunFolder
 
@@ -32,7 +33,9 @@ def adopt(run: Path, data: str | None) -> None:
     presets.save_preset(model, folder)
     write_json(folder / "config.json", presets.config(folder) | settings.get("config", {}))
     model = zoo.load(run.name)
-    report = zoo.evaluate(model, *presets.data_for(settings, data, None))
+    sources, split = presets.data_for(settings, data, None)
+    model.record.data |= load_data_for(model, sources, split, None).about  # as `config` reads it
+    report = zoo.evaluate(model, sources, split)
     model.record.scores = {name: report[name] for name in model.record.scores}
     presets.save_preset(model, folder)
 

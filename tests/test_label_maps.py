@@ -95,6 +95,7 @@ def test_a_jpeg_map_gets_its_cause(tmp_path):
             "classes.csv",
             "b,g,r,class,note\n255,0,0.0,sky,x\n0,85,170,shop front,\n0,200,0,tree,7\n",
         ),
+        ("classes.txt", "sky 0 #0000ff\nshop front 1 #aa5500\ntree 2 #00c800"),
         ("classes.json", '{"sky": [0, 0, 255], "shop front": "#aa5500", "tree": [0, 200, 0]}'),
     ],
 )
@@ -146,3 +147,44 @@ def test_a_folders_maps_are_read_in_training_as_when_generating(tmp_path, pictur
 def test_a_legend_that_does_not_fit_is_named(tmp_path, picture, legend, message):
     with pytest.raises(InputError, match=message):
         load_data(folder_of(tmp_path, picture, legend), condition="label_map")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("classes.txt", "sky 255\nroad 0"),
+        ("classes.json", '{"sky": 255, "road": 0}'),
+        ("classes.json", '{"255": "sky", "0": "road"}'),
+        ("classes.json", '{"sky": {"id": 255, "trainId": 5}, "road": {"id": 0}}'),
+        ("classes.json", '{"classes": [{"name": "sky", "id": 255}, {"id": 0, "name": "road"}]}'),
+    ],
+)
+def test_a_legends_numbers_are_kept(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert legend_file.read(tmp_path / name) == [("sky", 255, None), ("road", 0, None)]
+
+
+@pytest.mark.parametrize("text", ["zone 1\nzone 2", "wall\nnumber\nlabel\nsky", "sky,wall,tree"])
+def test_names_stay_names(tmp_path, text):
+    (tmp_path / "classes.txt").write_text(text)
+    found = [line.name for line in legend_file.read(tmp_path / "classes.txt")]
+    assert found == text.replace(",", "\n").splitlines()
+
+
+@pytest.mark.parametrize("white", [1, 255])
+def test_a_mask_of_one_bit_is_the_same_mask(white):
+    condition = LabelMapCondition(sides=(16, 16), legend=Legend.of("ab", [0, white]))
+    found = condition.encode([Image.fromarray(MAP > 0)])["label_map"]
+    np.testing.assert_array_equal(found, [MAP > 0])
+
+
+def test_black_on_clear_is_no_map():
+    with pytest.raises(InputError, match="black on clear"):
+        encoded(np.dstack([0 * RGB[MAP], 255 * (MAP > 0).astype(np.uint8)]))
+
+
+def test_an_npz_file_may_hold_any_integers_and_the_names(tmp_path):
+    np.savez(tmp_path / "x.npz", images=[MAP], conditions=[MAP.astype(int)], class_names=NAMES)
+    data = load_data(tmp_path / "x.npz", condition="label_map")
+    assert list(data.condition.legend.names) == NAMES
+    np.testing.assert_array_equal(data.batch(np.arange(1))[1], [MAP])

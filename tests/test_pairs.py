@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from conftest import SHARED, needs_shared, python
+from conftest import SHARED, contents, needs_shared, python
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from zoo import InputError
+from zoo.conditions.image import ImageCondition
 from zoo.data import load_data
 from zoo.imaging import drawings
 
@@ -210,3 +211,42 @@ def test_tfds(tmp_path):
         "[(0, 0), (1, 10), (2, 20)] (3, 16, 16, 1)",
         "[(0, 0), (1, 10), (2, 20)] (3, 16, 16)",
     ]
+
+
+def test_one_odd_file_does_not_decide_the_size(tmp_path):
+    for i, side in enumerate([40, 40, 16, 40, 40]):
+        put(tmp_path, {f"a/{i}.png": 1, f"b/{i}.png": 2}, (side, side))
+    assert read(tmp_path)[0].shape == (5, 40, 40, 1)
+
+
+def test_a_sketch_survives_as_a_target_too(tmp_path):
+    put(tmp_path, {"input/1.png": 9, "target/1.png": 255}, (512, 512))
+    sketch = Image.open(tmp_path / "target" / "1.png")
+    ImageDraw.Draw(sketch).line([(99, 0), (99, 512)], 0)
+    sketch.save(tmp_path / "target" / "1.png")
+    assert read(tmp_path, 32)[0].min() == 0
+
+
+def test_a_folder_called_images_may_be_either_side(tmp_path):
+    with pytest.raises(InputError, match="Say which is which"):
+        read(put(tmp_path, {"images/1.png": 1, "ground_truth/1.png": 2}))
+
+
+def test_a_models_habits_hold_only_where_they_fit(tmp_path):
+    like = {"condition": ImageCondition(sides=(16, 16), channels=1), "habits": {"input": "right"}}
+    halves = np.uint8([1, 200]).repeat(16)[None].repeat(16, 0)
+    for folder, pixels in {"both": halves, "lone": drawing_and_photo(0)[1]}.items():
+        (tmp_path / folder).mkdir()
+        Image.fromarray(pixels).save(tmp_path / folder / "1.png")
+    assert load_data(tmp_path / "both", **like).batch(np.arange(1))[1].min() == 200
+    with pytest.raises(InputError, match="do not look like two"):
+        load_data(tmp_path / "lone", **like)
+    put(tmp_path / "two", {"a/1.png": 1, "b/1.png": 2})
+    assert load_data(tmp_path / "two", **like).batch(np.arange(1))[1].max() == 1
+
+
+@pytest.mark.parametrize("out", ["1.png", "preview.png"])
+def test_a_preview_neither_replaces_nor_joins_the_pairs(command, tmp_path, out):
+    before = contents(put(tmp_path, {"1.jpg": 10, "1.png": 1}))
+    status, _, said = command("preview", "pix2pix", "--data", tmp_path, "--out", tmp_path / out)
+    assert status == 2 and "would change the data" in said and contents(tmp_path) == before

@@ -144,3 +144,11 @@ def test_fit_warns_of_drawings_given_first(untrained):
     photos = RANDOM.randint(0, 256, (4, 32, 32, 1), np.uint8)
     with pytest.warns(match="images to make first"):
         untrained.meet_batch(np.zeros((4, 32, 32, 3), np.uint8), photos)
+
+
+def test_fit_takes_its_samples_from_a_python_generator_and_loses_no_batch(monkeypatch):
+    images, labels = bars(8)
+    monkeypatch.setattr(keras.Model, "fit", lambda self, x, *_: len(list(x)))
+    gan = zoo.SPADE(2, (16, 16, 1), **PLAIN)
+    assert gan.fit((images, column_maps(labels)) for _ in range(3)) == 3
+    assert len(gan.condition.samples) == 8

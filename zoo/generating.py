@@ -11,7 +11,7 @@ from zoo.conditions.base import Request
 from zoo.errors import InputError, listing
 from zoo.limits import check_seed
 from zoo.loading import load, load_quickest
-from zoo.pictures import check_images_path, check_room, is_one_file, save_images
+from zoo.pictures import check_images_path, check_room, is_one_file, is_ours, save_images
 
 
 def generate_files(
@@ -50,6 +50,11 @@ def _check_out(request: Request, out: Path) -> None:
         written = [out] if is_one_file(out) else [out / name for name in request.names]
         if lost := [path for path in written if path.exists() and _identity(path) in inputs]:
             raise InputError(f"That would overwrite the input {lost[0]}. Choose another --out.")
+        others = (path for path in written if path != out and path.exists() and not is_ours(path))
+        if lost := list(others):  # such as the real targets, which have the inputs' names
+            raise InputError(
+                f"That would overwrite {lost[0]}, which the zoo did not make. Choose another --out."
+            )
 
 
 def _identity(path: Path) -> tuple[int, int]:

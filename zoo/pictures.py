@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from zoo.conditions.base import Inputs, count_of
 from zoo.errors import InputError
@@ -17,6 +19,7 @@ from zoo.limits import MAX_FILE_PIXELS, check_array_bytes
 from zoo.sampling import Sampler, noise_source
 
 GAP = 2
+MAKER = "cgan-zoo"
 GRID_ROWS, GRID_COLUMNS = 8, 24
 PICTURE_ROWS = 3
 
@@ -31,6 +34,15 @@ def check_picture_path(path: PathLike) -> Path:
 
 def is_one_file(path: Path) -> bool:
     return path.suffix.lower() in (".png", ".npz")
+
+
+def is_ours(path: Path) -> bool:
+    """Whether `save_images` wrote this file into a folder."""
+    try:
+        with Image.open(path, formats=["PNG"]) as image:
+            return image.info.get("Software") == MAKER
+    except (OSError, Image.DecompressionBombError):
+        return False
 
 
 def check_images_path(path: Path) -> None:
@@ -114,10 +126,11 @@ def save_images(
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                     _write_array(file, parts, len(names))
     else:
+        (mark := PngInfo()).add_text("Software", MAKER)
         with scratch_folder(path) as scratch:
             images = (pixels for batch in batches for pixels in batch)
             for name, pixels in zip(names, images, strict=True):
-                to_image(pixels).save(scratch / "next", "PNG", compress_level=3)
+                to_image(pixels).save(scratch / "next", "PNG", compress_level=3, pnginfo=mark)
                 (path / name).parent.mkdir(parents=True, exist_ok=True)
                 (scratch / "next").replace(path / name)
 

@@ -20,13 +20,17 @@ def names(kind: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(kind)]
 
 
+def implied(kind: Any, values: Mapping[str, Any]) -> Mapping[str, Any]:
+    """One setting may stand for several."""
+    return kind.implied_by(values) if hasattr(kind, "implied_by") else {}
+
+
 def make(kind: type[T], values: Mapping[str, Any]) -> T:
     """Build settings, naming the valid choices for a key or value that is not one."""
     fields = {field.name: field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
     for key in values.keys() - fields.keys():
         raise unknown("setting", key, fields)
-    if implied_by := getattr(kind, "implied_by", None):  # one setting may stand for several
-        values = {**implied_by(values), **values}
+    values = {**implied(kind, values), **values}
     return kind(**{key: _checked(fields[key], value) for key, value in values.items()})
 
 

@@ -66,8 +66,8 @@ class Legend:
         Colours come first, since an editor that saves a palette image numbers it as it likes.
         """
         numbers, colours = stored_numbers(image), stored_colours(image)
-        if colours is None:
-            return self.from_numbers(np.asarray(image))
+        if colours is None or (image.mode == "1" and {1, 255} & set(self.numbers) == {1}):
+            return self.from_numbers(np.asarray(image).astype(np.int64))
         by_colour, strange = _look_up(colours, self.colours)
         if numbers is not None:
             by_number, strange_numbers = _look_up(numbers, self.numbers)
@@ -96,15 +96,16 @@ def stored_colours(image: Image.Image) -> np.ndarray | None:
     if image.mode.startswith(("I", "F")):
         return None
     pixels = np.asarray(image.convert("RGBA"), np.int32)
-    return np.where(
-        pixels[..., 3] > 0, pixels[..., :3] @ np.array([1 << 16, 1 << 8, 1], np.int32), 0
-    )
+    is_opaque = pixels[..., 3] > 0
+    if is_opaque.any() and not is_opaque.all() and not pixels[is_opaque, :3].any():
+        raise InputError("A map is black on clear, and clear counts as black. Paint in a colour.")
+    return np.where(is_opaque, pixels[..., :3] @ np.array([1 << 16, 1 << 8, 1], np.int32), 0)
 
 
 def stored_numbers(image: Image.Image) -> np.ndarray | None:
     """Grey levels, or else a palette's indices. None for a colour image."""
     colours = stored_colours(image)
-    if colours is None or image.mode == "1":
+    if colours is None:
         return np.asarray(image).astype(np.int64)
     if np.array_equal(colours, (colours & 255) * 0x010101):
         return np.asarray(colours & 255)

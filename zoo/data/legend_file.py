@@ -42,12 +42,14 @@ def read(path: Path) -> list[Line]:
     """The classes in order. Either all have a number or none has, and the same for colours."""
     text = read_text(path)
     if path.suffix.lower() == ".json":
-        lines = _free_lines(path, _json_lines(path, text))
+        lines = _json_lines(path, text)
     elif records := csv_records(path, text, _is_header):
         rows = (record for record in records if any(cell.strip() for _, cell in record[1]))
         lines = [_table_line(f"{path}, line {number}", cells) for number, cells in rows]
     else:
         lines = _free_lines(path, text.splitlines())
+        if len(lines) == 1 and lines[0][1:] == (None, None):  # all in one row
+            lines = _free_lines(path, re.split(r"[,;|\t]", lines[0].name))
     if not lines:
         raise InputError(f"{path} lists no classes.")
     return [line._replace(name=line.name or str(line.number or i)) for i, line in enumerate(lines)]
@@ -93,16 +95,34 @@ def _free_lines(path: Path, texts: list[str]) -> list[Line]:
     ]
     for field in ("colour", "number"):
         has = [getattr(line, field) is not None for line in lines]
-        if any(has):
-            lines = lines[has.index(True) :]  # what stands above is a title or a header
-            if lacking := [line.name for line in lines if getattr(line, field) is None]:
-                raise InputError(
-                    f"{path}: other classes have a {field}, but not {listing(lacking)}."
-                )
+        lines = lines[has.index(True) if any(has) else 0 :]  # above is a title or a header
+    lines = _alike(path, lines)
     if lines and lines[0][1:] == (None, None):
-        headings = [i for i, line in enumerate(lines[:3]) if _plain(line.name) in HEADINGS]
-        lines = lines[headings[-1] + 1 :] if headings else lines
+        # A heading comes first, or under a title of several words.
+        for i, line in enumerate(lines[: 2 if " " in lines[0].name else 1]):
+            if _plain(line.name) in HEADINGS:
+                lines = lines[i + 1 :]
+                break
+    return _with_trailing_numbers(lines)
+
+
+def _alike(path: Path, lines: list[Line]) -> list[Line]:
+    for field in ("colour", "number"):
+        lacking = [line.name for line in lines if getattr(line, field) is None]
+        if 0 < len(lacking) < len(lines):
+            raise InputError(f"{path}: other classes have a {field}, but not {listing(lacking)}.")
     return lines
+
+
+def _with_trailing_numbers(lines: list[Line]) -> list[Line]:
+    """In `wall 0` and `window 255`, but not in `zone 1` and `zone 2`, the numbers are no name."""
+    parts = [line.name.rpartition(" ") for line in lines]
+    names, numbers = ({part[side].strip() for part in parts} for side in (0, 2))
+    is_numbered = all(re.fullmatch(r"\d{1,5}", number) for number in numbers) and "" not in names
+    if not is_numbered or len(names) < len(lines) or lines and lines[0].number is not None:
+        return lines
+    pairs = zip(parts, lines, strict=True)
+    return [Line(name.strip(), int(number), line.colour) for (name, _, number), line in pairs]
 
 
 def _plain(name: str) -> str:
@@ -129,12 +149,34 @@ def _trimmed(text: str) -> str:
     return re.sub(r"""^[\s,;:|="']+|[\s,;:|="'(\[]+$|(?<=,)[\s,)\]]+$""", "", text).rstrip(",(")
 
 
-def _json_lines(path: Path, text: str) -> list[str]:
-    """A list of names, or an object that joins each name with a number or a colour."""
+def _json_lines(path: Path, text: str) -> list[Line]:
+    """A list of names or of objects; or an object that joins names with numbers or colours."""
     try:
         content: Any = json.loads(text)
-        rows = content.items() if isinstance(content, dict) else content
-        rows = [row.values() if isinstance(row, dict) else row for row in rows]
-        return [row if isinstance(row, str) else "\t".join(map(str, row)) for row in rows]
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{path} is no JSON list or object of classes ({error}).") from error
+    except ValueError as error:
+        raise InputError(f"{path} is no valid JSON ({error}).") from error
+    if isinstance(content, dict):
+        wrapped = [v for k, v in content.items() if _plain(k) in ("classes", "labels", "names")]
+        content = wrapped[0] if wrapped and isinstance(wrapped[0], list | dict) else content
+    if isinstance(content, dict):
+        content = [_json_row(key, value) for key, value in content.items()]
+    rows: list[Any] = content if isinstance(content, list) else [None]
+    rows = [{"name": row} if isinstance(row, str) else row for row in rows]
+    if not all(isinstance(row, dict) and COLUMNS.keys() & set(map(_plain, row)) for row in rows):
+        raise InputError(
+            f'{path} must list classes, as in ["sky", "wall"] or [{{"name": "sky", "id": 1, '
+            '"color": "#0000ff"}].'
+        )
+    lines = [
+        _table_line(f"{path}, class {i}", [(key, str(value)) for key, value in row.items()])
+        for i, row in enumerate(rows, 1)
+    ]
+    return _alike(path, lines)
+
+
+def _json_row(key: str, value: Any) -> dict[str, Any]:
+    row = {"id" if key.isdecimal() else "colour" if key.startswith("#") else "name": key}
+    if isinstance(value, dict):
+        return row | value
+    is_colour = isinstance(value, list) or str(value).startswith("#")
+    return row | {"colour" if is_colour else "id" if "name" in row else "name": value}

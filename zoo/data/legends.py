@@ -2,29 +2,30 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from zoo.conditions.legend import Legend, as_hex, stored_numbers
-from zoo.data import legend_file
-from zoo.errors import InputError, listing
+from zoo.data.legend_file import Line
+from zoo.errors import InputError
 
 DENSE_BELOW = 100  # a mask of 0 and 255 has two classes, but one of 0 and 5 has six
 
 
-def legend_for(files: Sequence[Path], maps: Iterator[Image.Image], known: Legend | None) -> Legend:
-    """`known` is the legend of the model that the data is for."""
-    if known and not files:
+def legend_for(
+    lists: Sequence[list[Line]], maps: Iterator[Image.Image], known: Legend | None
+) -> Legend:
+    """`lists` are those of the sources that have one, and `known` is the model's legend, if any."""
+    if known and not lists:
         return known
     first = list(itertools.islice(maps, 1))
-    if not files:
+    if not lists:
         numbers = _numbers_in(itertools.chain(first, maps))
         return Legend.of(list(map(str, numbers)), numbers, _palette(first, numbers))
-    lines, *others = map(legend_file.read, files)
+    lines, *others = lists
     if any(other != lines for other in others):
-        raise InputError(f"These legends must list the same classes: {listing(files)}.")
+        raise InputError("The sources' legends must list the same classes.")
     names = [line.name for line in lines]
     numbers = [i if line.number is None else line.number for i, line in enumerate(lines)]
     colours = [line.colour for line in lines if line.colour] or _palette(first, numbers)
@@ -33,12 +34,13 @@ def legend_for(files: Sequence[Path], maps: Iterator[Image.Image], known: Legend
     try:
         return Legend.of(names, numbers, colours)
     except InputError as error:
-        raise InputError(f"{files[0]}: {error}") from None
+        raise InputError(f"In the data's legend: {error}") from None
 
 
 def _numbers_in(maps: Iterator[Image.Image]) -> list[int]:
-    found = {0}
+    found, count = {0}, 0
     for image in maps:
+        count += 1
         numbers = stored_numbers(image)
         if numbers is None or image.format == "JPEG":
             raise InputError(
@@ -46,6 +48,8 @@ def _numbers_in(maps: Iterator[Image.Image]) -> list[int]:
                 "colours, put a classes.txt beside the folders, with lines such as `wall #0055ff`."
             )
         found.update(np.unique(numbers).tolist())
+    if found == {0} and count:
+        raise InputError("The label maps hold nothing but class 0.")
     return sorted(found | set(range(max(n for n in found if n < DENSE_BELOW))))
 
 

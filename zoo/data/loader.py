@@ -19,15 +19,16 @@ from zoo.data.reader import Reader
 from zoo.data.source import Source
 from zoo.errors import InputError
 from zoo.files import SCRATCH_PREFIX, PathLike, cache_folder, replacing, write_json
-from zoo.imaging.decoding import reading_images
+from zoo.imaging.decoding import file_shape, reading_images
+from zoo.imaging.folders import list_entries
 from zoo.limits import Shape, check_image_shape
 from zoo.pictures import is_one_file
-from zoo.settings import make, names
+from zoo.settings import make
 from zoo.terminal import say
 
 Sources = PathLike | Sequence[PathLike]
 Size = int | str | None
-CACHE_VERSION = 2  # raise it when decoding changes
+CACHE_VERSION = 3  # raise it when decoding changes
 
 
 def load_data(
@@ -37,6 +38,7 @@ def load_data(
     channels: int | None = None,
     condition: str | Condition = "class",
     settings: Mapping[str, Any] | None = None,
+    habits: Mapping[str, Any] | None = None,
 ) -> Any:
     """Read `tfds:NAME`, `.npz` files or folders as a `Dataset`, and say what had to be left out.
 
@@ -45,11 +47,12 @@ def load_data(
         channels: by default, all-grey data has 1 and any other 3.
         condition: the kind of the examples' conditions, or the condition of their model.
         settings: a run's settings, of which some say how to read.
+        habits: how the model's own data was read, which holds where it fits.
     """
     if sides := parse_size(size):
         check_image_shape((*sides, 1))
     kind, like = (condition, None) if isinstance(condition, str) else (condition.kind, condition)
-    reader: Reader = registry.reader_class(kind)(like, settings or {})
+    reader: Reader = registry.reader_class(kind)(like, settings or {}, habits or {})
     with reading_images():
         sources = [reader.open(*_locate(spec), split) for spec in as_list(data)]
         slot = _digest([CACHE_VERSION, reader.variant(), *(one.identity for one in sources)])
@@ -66,14 +69,17 @@ def load_data(
 
 
 def load_data_for(
-    model: Any, data: Sources, split: str | None, settings: Mapping[str, Any] | None
+    model: Any,
+    data: Sources,
+    split: str | None,
+    settings: Mapping[str, Any] | None,
+    condition: Condition | None = None,
 ) -> Dataset:
     """The data as a trained model takes it: at its size, and read the way that its own was."""
-    kind = registry.reader_class(model.condition.kind).Settings
-    earlier = {key: value for key, value in model.training_data.items() if key in names(kind)}
-    settings = vars(make(kind, settings or earlier))
+    settings = vars(make(registry.reader_class(model.condition.kind).Settings, settings or {}))
     size, channels = format_size(model.image_shape), model.image_shape[2]
-    dataset: Dataset = load_data(data, size, split, channels, model.condition, settings)
+    like = model.condition if condition is None else condition
+    dataset: Dataset = load_data(data, size, split, channels, like, settings, model.training_data)
     model.condition.check_scorable(dataset.condition)
     return dataset
 
@@ -89,9 +95,17 @@ def check_apart(out: Path, data: Sequence[PathLike]) -> None:
     """Refuse to write where that would replace the data, or add to it."""
     target = out.resolve()
     for source in (Path(spec).expanduser().resolve() for spec in data):
-        is_loose_file = target.parent == source and is_one_file(target)
-        if target.is_relative_to(source) and not is_loose_file:
+        if target.is_relative_to(source) and not _stands_apart(target, source):
             raise InputError(f"Writing {out} would change the data. Choose a place outside it.")
+
+
+def _stands_apart(target: Path, source: Path) -> bool:
+    """Whether it is a file beside the data's subfolders, where no image counts as data."""
+    if target.parent != source or not is_one_file(target):
+        return False
+    entries = list_entries(source)
+    loose = (Path(entry) for entry in entries if entry.is_file() and entry.name != target.name)
+    return any(entry.is_dir() for entry in entries) and not any(map(file_shape, loose))
 
 
 def parse_size(size: Size) -> tuple[int, int] | None:

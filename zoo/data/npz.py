@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from zoo.data.legend_file import Line
 from zoo.data.source import Item, LabelledSource, Pair, PairSource, Source, file_stamp
 from zoo.errors import InputError, listing
 from zoo.limits import Shape, check_array_bytes, check_class_count
@@ -19,6 +20,7 @@ DAMAGED = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, Va
 
 class _NpzFile(Source):
     partner: str  # the array that goes with the images
+    takes_maps = False  # the conditions are class numbers, and may be any integers
 
     def __init__(self, path: Path, split: str | None) -> None:
         if split is not None:
@@ -63,7 +65,13 @@ class _NpzFile(Source):
     def _images_shape(self, name: str) -> tuple[int, ...]:
         shape, dtype = self._header(name) or ((), None)
         full = (*shape, 1) if len(shape) == 3 else shape
-        if dtype != np.uint8 or len(full) != 4 or full[3] not in (1, 3, 4) or 0 in full:
+        is_map = name == "conditions" and self.takes_maps and np.dtype(dtype).kind in "iub"
+        if (
+            not (dtype == np.uint8 or is_map and full[3:] == (1,))
+            or len(full) != 4
+            or full[3] not in (1, 3, 4)
+            or 0 in full
+        ):
             raise InputError(
                 f"{self.path}: {name} must be uint8 (0 to 255) of shape (N, height, width) or "
                 f"(N, height, width, 1, 3 or 4 channels), not {dtype} of shape {shape}."
@@ -76,6 +84,10 @@ class _NpzFile(Source):
     def _image_shape(self, name: str) -> Shape:
         _, height, width, channels = self._images_shape(name)
         return height, width, min(channels, 3)
+
+    def _class_names(self) -> list[str]:
+        names = self._array("class_names").ravel().tolist() if self._header("class_names") else []
+        return [x.decode(errors="replace") if isinstance(x, bytes) else str(x) for x in names]
 
     def stamp(self) -> Iterator[object]:
         yield file_stamp(self.path)
@@ -102,12 +114,7 @@ class NpzSource(_NpzFile, LabelledSource):
 
     def class_names(self) -> list[str]:
         low, high = int(self._labels.min()), int(self._labels.max())
-        if self._header("class_names"):
-            names = [
-                name.decode(errors="replace") if isinstance(name, bytes) else str(name)
-                for name in self._array("class_names").ravel().tolist()
-            ]
-        else:
+        if not (names := self._class_names()):
             check_class_count(max(high, 0) + 1)
             names = [str(label) for label in range(max(high, 0) + 1)]
         if low < 0 or high >= len(names):
@@ -138,4 +145,13 @@ class NpzPairs(_NpzFile, PairSource):
         yield self._image_shape("images"), self._image_shape("conditions")
 
     def items(self) -> Iterator[Pair]:
-        return map(Pair, [""] * self.count(), self._images("images"), self._images("conditions"))
+        inputs = self._images("conditions")
+        rows = (x if x.dtype == np.uint8 else x.astype(np.int32) for x in inputs)
+        return map(Pair, [""] * self.count(), self._images("images"), rows)
+
+    def legend(self) -> list[Line]:
+        return [Line(name, None, None) for name in self._class_names()]
+
+
+class NpzMaps(NpzPairs):
+    takes_maps = True

@@ -32,7 +32,9 @@ class NoPairs(InputError):
 class PairFolder(PairSource):
     is_curated = False
 
-    def __init__(self, root: Path, split: str | None, roles: Roles) -> None:
+    def __init__(self, root: Path, split: str | None, roles: Roles, aspect: float) -> None:
+        """`aspect` is the width over the height of the pictures that are expected."""
+        self.aspect = aspect
         self.identity, self.roles = f"{root.resolve()} {split}", roles
         self._about = about_folder(root, split)
         part = slice(None)
@@ -44,8 +46,11 @@ class PairFolder(PairSource):
         groups = self._groups(split)
         if len(groups) > 1:
             target, source = roles.choose(list(groups), self.root)
-            if not any(roles):
-                self.notes += (f"The inputs are {source}, and the targets {target}.",)
+            if not roles.are_given:
+                self.notes += (
+                    f"The inputs are {source}, and the targets {target}. For the other way, add "
+                    f"--set input={target}.",
+                )
             self.pairs = self._match(groups[target], groups[source])[part]
             places = [groups[source][0], self.root, inner, root]
         else:
@@ -66,9 +71,8 @@ class PairFolder(PairSource):
         places = {as_text(name): split_folder(self.root / name, split) for name in folders}
         groups = {name: (place, list(walk(place))) for name, place in places.items()}
         groups = {name: group for name, group in groups.items() if group[1]}
-        if len(groups) > 1 and fold(self.roles.input or self.roles.target) not in (
-            set(HALVES) - set(map(fold, groups))
-        ):
+        halves = set(HALVES) - set(map(fold, groups)) if self.roles.are_given else ()
+        if len(groups) > 1 and fold(self.roles.input or self.roles.target) not in halves:
             loose = (Path(entry) for entry in entries if is_candidate(entry))
             self.note_left_out(
                 "images outside the folders",
@@ -111,7 +115,8 @@ class PairFolder(PairSource):
     @functools.cached_property
     def source_half(self) -> str:
         """The left, unless that holds photos and the right drawings, as the facades set does."""
-        if any(self.roles):
+        has_half = bool(set(map(fold, self.roles)) & set(HALVES))
+        if self.roles.are_given:
             return self.roles.choose(HALVES, self.root)[1]
         shapes, images = set(), []
         for pair in self.pairs[:: max(1, len(self.pairs) // 16)]:
@@ -129,13 +134,19 @@ class PairFolder(PairSource):
         size = 2 * middle, height
         pixels = np.stack([np.asarray(x.resize(size, Image.Resampling.NEAREST)) for x in images])
         steps = np.abs(np.diff(pixels.astype(np.int16), axis=2)).mean((0, 1, 3))
-        if shapes != {2} and steps[middle - 2 : middle + 1].max() <= 2.5 * np.median(steps):
+        is_twice_as_wide = all(abs(shape / self.aspect - 2) < 0.1 for shape in shapes)
+        if not is_twice_as_wide and steps[middle - 2 : middle + 1].max() <= 2.5 * np.median(steps):
             raise NoPairs(
                 f"The images in {self.root} do not look like two pictures side by side. Give a "
                 "folder that holds one folder of inputs and one of targets. If they are side by "
                 "side, add --set input=left or --set input=right."
             )
+        if has_half:
+            return self.roles.choose(HALVES, self.root)[1]
         return HALVES[drawings.looks_reversed(*np.split(pixels, 2, axis=2))]
+
+    def legend(self) -> list[legend_file.Line]:
+        return legend_file.read(self.legend_file) if self.legend_file else []
 
     def stamp(self) -> Iterator[object]:
         yield self.legend_file and file_stamp(self.legend_file)
@@ -161,7 +172,7 @@ class PairFolder(PairSource):
         return (pair._replace(source_half=half) for pair in self.pairs)
 
     def decoding_notes(self) -> list[str]:
-        if not self.is_side_by_side or any(self.roles):
+        if not self.is_side_by_side or self.roles.are_given:
             return []
         other = HALVES[self.source_half == "left"]
         return [

@@ -19,14 +19,14 @@ from zoo.conditions.label_map import LabelMapCondition
 from zoo.conditions.picture import HELD_SAMPLES, KEPT_SAMPLES, PictureCondition
 from zoo.data.dataset import Dataset
 from zoo.data.legends import legend_for
-from zoo.data.npz import NpzPairs
+from zoo.data.npz import NpzMaps, NpzPairs
 from zoo.data.pair_folder import PairFolder
 from zoo.data.reader import Example, LeftOut, Reader, content_of, write_examples
-from zoo.data.roles import Roles
+from zoo.data.roles import Habits, Roles
 from zoo.data.source import Pair, PairSource
 from zoo.data.tfds import TfdsPairs
 from zoo.errors import InputError
-from zoo.imaging import decoding
+from zoo.imaging import decoding, drawings
 from zoo.limits import MIN_SIDE, Shape
 from zoo.settings import number
 
@@ -83,6 +83,8 @@ class PairedDataset(Dataset):
 
 
 class _PairReader(Reader):
+    npz_source = NpzPairs
+
     @dataclass(frozen=True)
     class Settings:
         batch_size: int = number(2, 1, 4096)
@@ -98,24 +100,31 @@ class _PairReader(Reader):
 
     @property
     def roles(self) -> Roles:
-        return Roles(*(str(self.settings.get(role, "")) for role in Roles._fields))
+        given = Roles(*(str(self.settings.get(role, "")) for role in Roles._fields))
+        return given if any(given) else Habits(*(self.habits.get(k, "") for k in Roles._fields))
+
+    @property
+    def aspect(self) -> float:
+        return self.like.sides[1] / self.like.sides[0] if self.like else 1
 
     def variant(self) -> object:
-        return type(self).__name__, self.roles, self.like and self.like.arguments()
+        return type(self).__name__, self.roles, self.aspect, self.like and self.like.arguments()
 
     def open(self, kind: str, where: Any, split: str | None) -> PairSource:
         if kind == "npz":
-            return NpzPairs(where, split)
+            return self.npz_source(where, split)
         if kind == "tfds":
             return TfdsPairs(where, split, self.roles)
-        return PairFolder(where, split, self.roles)
+        return PairFolder(where, split, self.roles, self.aspect)
 
     def own_shape(self, sources: Sequence[PairSource]) -> Shape:
         """The targets' usual size, shrunk if its longer side is above 256."""
         shapes = np.array(
             [shape for source in sources for shape, _ in source.shapes()] or [(1, 1, 1)]
         )
-        sides = shapes[np.argsort(shapes[:, 1] / shapes[:, 0])[len(shapes) // 2], :2]
+        aspects = shapes[:, 1] / shapes[:, 0]
+        alike = shapes[np.abs(aspects / np.sort(aspects)[len(shapes) // 2] - 1) < 0.05]
+        sides = alike[np.argsort(alike[:, 0])[len(alike) // 2], :2]
         if sides.max() > DEFAULT_SIDE:
             sides = np.round(sides * DEFAULT_SIDE / sides.max() / 8) * 8
         height, width = np.maximum(sides, MIN_SIDE).astype(int).tolist()
@@ -133,7 +142,7 @@ class _PairReader(Reader):
                 raise InputError(f"{where}: {error}") from None
             content = content_of(pair.target) + content_of(pair.source)
             return Example(
-                np.concatenate([decoding.fit(target, shape), fitted], axis=2),
+                np.concatenate([drawings.fit(target, shape), fitted], axis=2),
                 content + str(pair.source_half).encode(),
                 target.info.get("white", 255),
             )
@@ -156,7 +165,7 @@ class _PairReader(Reader):
 
     def dataset(self, common: dict[str, Any], index: dict[str, Any]) -> PairedDataset:
         given = {role: name for role, name in self.roles._asdict().items() if name}
-        common = common | {"about": common["about"] | given}
+        common = common | {"about": common["about"] | given | {"fingerprint": index["fingerprint"]}}
         return PairedDataset(**common, reading=registry.condition_from_card(index["condition"]))
 
 
@@ -170,6 +179,7 @@ class ImagePairReader(_PairReader):
 
 
 class LabelMapReader(_PairReader):
+    npz_source = NpzMaps
     read_source = staticmethod(decoding.read_stored)
 
     def condition(self, sources: Sequence[PairSource], sides: Sides) -> PictureCondition:
@@ -182,6 +192,6 @@ class LabelMapReader(_PairReader):
                 half = pair.source_half
                 yield decoding.half(image, half == "left") if half else image
 
-        files = [source.legend_file for source in sources if source.legend_file]
-        legend = legend_for(files, maps(), self.like and self.like.legend)
+        lists = [lines for source in sources if (lines := source.legend())]
+        legend = legend_for(lists, maps(), self.like and self.like.legend)
         return LabelMapCondition(sides=sides, legend=legend)

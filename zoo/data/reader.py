@@ -33,12 +33,13 @@ class Reader(ABC):
     """Args:
     like: the condition of the model that the data is for, if there is one already.
     settings: values for `Settings`, and maybe others.
+    habits: what the model's card says of its own data.
     """
 
     Settings: ClassVar[Any]  # those that belong to a run on such data, and not to its model
 
-    def __init__(self, like: Any, settings: Mapping[str, Any]) -> None:
-        self.like, self.settings = like, settings
+    def __init__(self, like: Any, settings: Mapping[str, Any], habits: Mapping[str, Any]) -> None:
+        self.like, self.settings, self.habits = like, settings, habits
 
     def variant(self) -> object:
         """What, beside the files, decides the examples."""

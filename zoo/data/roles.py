@@ -11,7 +11,7 @@ from zoo.errors import InputError, listing, unknown
 HINTS = {
     **dict.fromkeys("input source src condition conditioning a x lr".split(), 3),
     **dict.fromkeys("label labelmap mask map annotation segmentation seg sketch edge".split(), 2),
-    **dict.fromkeys("drawing outline png".split(), 2),
+    **dict.fromkeys("drawing outline png gray grey noisy blur blurred".split(), 2),
     **dict.fromkeys("image img photo picture jpg jpeg".split(), -1),
     **dict.fromkeys("target output real b y hr".split(), -3),
 }
@@ -22,6 +22,10 @@ class Roles(NamedTuple):
 
     input: str = ""
     target: str = ""
+
+    @property
+    def are_given(self) -> bool:
+        return any(self) and not isinstance(self, Habits)
 
     def choose(self, names: Sequence[str], where: object) -> tuple[str, str]:
         """The target's name and the input's."""
@@ -35,10 +39,18 @@ class Roles(NamedTuple):
             raise InputError(f"The settings input and target must differ, but both are {source}.")
         if source and target:
             return target, source
-        if len(names) == 2 and (source or target or _hint(rest[0]) < _hint(rest[1])):
+        if len(names) == 2 and (source or target or _hint(rest[1]) - _hint(rest[0]) > 1):
             return target or rest[0], source or rest[-1]
         needed = "--set input=NAME" + " --set target=NAME" * (len(names) > 2)
         raise InputError(f"{where} has {listing(names)}. Say which is which, with {needed}.")
+
+
+class Habits(Roles):
+    """The settings that a model was trained with. Other data may have other names."""
+
+    def choose(self, names: Sequence[str], where: object) -> tuple[str, str]:
+        fits = set(map(fold, self)) <= {"", *map(fold, names)}
+        return (Roles(*self) if fits else Roles()).choose(names, where)
 
 
 def _hint(name: str) -> int:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from zoo.data.legend_file import Line
 from zoo.errors import listing
 from zoo.limits import Shape
 
@@ -60,7 +61,9 @@ class LabelledSource(Source):
 
 
 class PairSource(Source):
-    legend_file: Path | None = None
+    def legend(self) -> list[Line]:
+        """The classes of its label maps, if it lists them."""
+        return []
 
     @abstractmethod
     def shapes(self) -> Iterator[tuple[Shape, Shape]]:

@@ -19,6 +19,8 @@ PAPER = {
     "width": 64,
     "discriminator_width": 64,
     "warm_up": 0,
+    "l1": 100,
+    "crop": 1,
     "noise_dim": 1536,
     "loss": "non_saturating",
     "learning_rate": 2e-4,

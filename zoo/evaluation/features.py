@@ -26,7 +26,9 @@ class Features:
 
     def __call__(self, batches: Iterable[np.ndarray]) -> np.ndarray:
         """For batches of uint8 images."""
-        found = (self._run(batch.astype(np.float32) / np.float32(127.5) - 1) for batch in batches)
+        # Small images are enlarged, so a batch of a few megabytes would take gigabytes.
+        parts = (batch[i : i + 32] for batch in batches for i in range(0, len(batch), 32))
+        found = (self._run(part.astype(np.float32) / np.float32(127.5) - 1) for part in parts)
         return np.concatenate(list(map(np.asarray, found)))
 
     def scores(self, real: np.ndarray, fake: np.ndarray) -> dict[str, float]:

@@ -33,8 +33,7 @@ class PairScorer(Scorer):
 
     def _pairs(self, model: Sampler) -> tuple[np.ndarray, str]:
         """A model has learned its training pairs, so only the others tell how good it is."""
-        known = {key: model.training_data.get(key) for key in ("name", "split")}
-        is_own = self.is_run or known == {key: self.data.about.get(key) for key in known}
+        is_own = self.is_run or model.training_data.get("fingerprint") == self.data.fingerprint
         if is_own and len(self.data.held_out):
             return self.data.held_out, "held-out pairs"
         return np.arange(len(self.data)), "training pairs" if is_own else "pairs"
@@ -54,6 +53,7 @@ class PairScorer(Scorer):
         l1, ssim, steps, real_steps = np.concatenate(rows).mean(0).tolist()
         scores: dict[str, Any] = {"l1": l1, "ssim": ssim, "sharpness": steps / (real_steps or 1)}
         protocol = f"L1, SSIM and sharpness of {len(chosen):,} samples from {len(pairs):,} {what}"
+        protocol = protocol.removesuffix("s" * (len(pairs) == 1))
         if self.features:
             sides = self.real, np.concatenate(fake)
             scores = self.features.scores(*sides) | scores
@@ -81,12 +81,19 @@ class PairScorer(Scorer):
             both = np.concatenate([one[: len(found)], self.data.images(found)])
             pictures.save_sheet(both, nearest, columns=len(found))
         warnings = []
+        own, given = model.training_data, self.data.about
+        is_kin = own.get("name") == given["name"] and given.get("split") in (None, own.get("split"))
+        if is_kin and not self.is_run and own.get("fingerprint") != self.data.fingerprint:
+            warnings.append(
+                "The model's own data has the same name but other content. Any of these pairs that "
+                "it trained on make the scores too good."
+            )
         if not SHARPNESS[0] <= report["sharpness"] <= SHARPNESS[1]:
             fault = "blurred" if report["sharpness"] < 1 else "noisy"
             warnings.append(f"The pictures are {fault} beside their targets. Train for longer.")
         if self.features and len(pairs) < RELIABLE_COUNT:
             warnings.append(
-                f"With only {len(pairs)} different inputs, KID and the Frechet distance are "
+                f"With so few different inputs ({len(pairs)}), KID and the Frechet distance are "
                 "unreliable, and too high. Use them to compare checkpoints."
             )
         return report | {"warnings": warnings}

@@ -95,7 +95,7 @@ def export(model: Any, out: PathLike, order: Order) -> dict[str, Any]:
     if names := [RUNTIME_FILES[name] for name in sorted(stale & RUNTIME_FILES.keys())]:
         say(f"{out} still holds another model's {listing(names)}, which the card no longer lists.")
     if (samples := card["condition"].get("samples")) and not order.data:
-        say(f"{CARD_FILE} holds {len(samples)} of the training inputs. --data supplies others.")
+        say(f"{CARD_FILE} holds {len(samples)} inputs from the data. --data supplies others.")
     return card
 
 
@@ -111,7 +111,7 @@ def _condition_for(model: Any, order: Order) -> tuple[Condition, tuple[int, int]
     condition = sized(condition)
     if order.data:
         try:
-            data = load_data_for(model, order.data, order.split, order.settings)
+            data = load_data_for(model, order.data, order.split, order.settings, condition)
             condition = condition.with_samples_of(sized(data.condition))
         except NoPairs:  # inputs alone will do
             condition = condition.with_samples_at([str(spec) for spec in as_list(order.data)])

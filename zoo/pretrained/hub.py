@@ -27,7 +27,7 @@ def fetch(repository: str) -> "Weights":
 
     try:
         if not isinstance(path := try_to_load_from_cache(repository, "model.safetensors"), str):
-            say(f"Fetching {repository} from Hugging Face. This happens once.")
+            say(f"Fetching {repository} from Hugging Face, to keep in its cache.")
             with silenced():
                 path = hf_hub_download(repository, "model.safetensors")
         return Weights(load_file(path))

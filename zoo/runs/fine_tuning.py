@@ -17,6 +17,12 @@ def inherit(model: GAN, parent: GAN) -> None:
     """
     old_names, new_names = _class_names(parent), _class_names(model)
     places = {name: label for label, name in enumerate(old_names)}
+    numbers = list(map(str, parent.condition.arguments().get("class_numbers", [])))
+    if numbers and set(new_names) <= set(numbers):  # label maps that came without a legend
+        places = {number: label for label, number in enumerate(numbers)}
+    if old_names != new_names:
+        known = sum(name in places for name in new_names)
+        say(f"The model to start from knows {known:,} of the {len(new_names):,} classes by name.")
     rows = [places.get(name, len(old_names)) for name in new_names]
     class_axes = {} if old_names == new_names else _class_axes(parent)
     old, new = _weights(parent, parent.ema_generator), _weights(model, model.generator)

@@ -15,6 +15,7 @@ from zoo.loading import describe_model
 from zoo.runs import request
 from zoo.runs.folder import RunFolder
 from zoo.runs.request import DEFAULT_MINUTES, Budget
+from zoo.settings import implied
 
 if TYPE_CHECKING:
     from zoo.training.gan import GAN
@@ -66,6 +67,9 @@ def train(
     budget = Budget(steps, minutes)
     suggested = recipe.get("settings", {})
     asked = {k: v for k, v in suggested.items() if not from_model or k in request.NOT_INHERITED}
+    if suggested and settings and isinstance(entry, str):  # `paper=true` outranks a preset
+        for key in implied(registry.entry_class(entry).Settings, settings):
+            asked.pop(key, None)
     asked |= settings or {}
     if seed is not None:
         check_seed(seed)

@@ -15,6 +15,8 @@ def dtype_name(array: Any) -> str:
 
 def check_images(what: str, batch: Any, wanted: Sequence[int], any_integers: bool = False) -> None:
     """The channel axis of grey images may be left out, and a side may be not yet known."""
+    if getattr(batch.shape, "rank", 0) is None:
+        raise InputError(f"{what} must have a known shape. Give it with tf.ensure_shape.")
     shape, dtype = tuple(batch.shape[1:]), dtype_name(batch)
     known = (*shape, 1) if len(shape) == 2 else shape
     fits = len(known) == 3 and all(a in (None, b) for a, b in zip(known, wanted, strict=True))

@@ -2,7 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Iterator, Mapping
+import itertools
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -368,6 +369,13 @@ class GAN(keras.Model, Sampler):
         elif isinstance(spec := getattr(x, "element_spec", None), tuple) and len(spec) == 2:
             self.check_batch(*spec)
             self.meet_dataset(x)
+        elif isinstance(x, keras.utils.PyDataset | Generator):
+            first = next(x) if isinstance(x, Generator) else x[0]
+            batch = [np.asarray(part) for part in first[:2]] if isinstance(first, tuple) else []
+            if len(batch) == 2:
+                self.check_batch(*batch)
+                self.meet_batch(*batch)
+            x = (one for one in itertools.chain([first], x)) if isinstance(x, Generator) else x
         if not self.compiled:
             with backend.Devices(self).scope():
                 self.compile()

@@ -104,7 +104,7 @@ class PairGAN(GAN):
         except hub.NotFetched as error:
             if not is_new:
                 raise InputError(f"{error} This model's training needs it.") from error
-            say(f"{error} Training goes on without its features, and takes several times longer.")
+            say(f"{error} Training goes on without its features, so it needs far more steps.")
             self.uses_features = False
         self.trains_on_features.assign(float(self.uses_features))
 

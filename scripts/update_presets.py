@@ -18,6 +18,7 @@ from zoo import pictures, presets
 from zoo.data.loader import load_data_for
 from zoo.files import write_json
 from zoo.runs.folder import RunFolder
+from zoo.runs.request import Budget
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -30,6 +31,8 @@ def adopt(run: Path, data: str | None) -> None:
     if not followed or any(model.record.data.get(k, about[k]) != about[k] for k in about):
         raise click.ClickException(f"{run} was not trained with the settings of {run.name}.")
     model.record.data |= about  # a folder does not know its own credit
+    if plan and model.record.steps <= settings["steps"]:  # it may have run in several sittings
+        model.record.command = plan.command(about, Budget(settings["steps"], None))
     presets.save_preset(model, folder)
     write_json(folder / "config.json", presets.config(folder) | settings.get("config", {}))
     model = zoo.load(run.name)

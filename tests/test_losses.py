@@ -107,3 +107,11 @@ def test_an_overridden_loss_is_used():
 
     history = small(LeastSquares).fit(*bars(16), verbose=0).history
     assert 100 < history["g_loss"][0] < 105
+
+
+def test_a_tensor_that_stands_twice_among_the_inputs_is_counted_once():
+    from zoo.training.backend import backend
+
+    x = keras.ops.ones(())
+    _, _, pull_back = backend.vjp(lambda both: (2 * both[0] + 3 * both[1], None), [], (x, x))
+    assert list(map(float, pull_back(x)[0])) == [2, 3]

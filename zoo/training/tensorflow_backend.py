@@ -24,6 +24,8 @@ def vjp(
 
     The third result maps a gradient of the output to those of the variables, then the inputs.
     """
+    # Copies, or a tensor that is there twice would get its whole gradient twice.
+    inputs = tf.nest.map_structure(tf.identity, inputs)
     sources = [*(variable.value for variable in variables), *inputs]
     with tf.GradientTape(watch_accessed_variables=False) as tape:
         tape.watch(sources)

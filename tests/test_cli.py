@@ -51,7 +51,7 @@ def test_a_class_name_stays_text(command, tmp_path):
     assert [path.parent for path in tmp_path.rglob("*.png")] == [out] * 3
 
 
-@pytest.mark.parametrize("entry", ["cgan", "acgan", "projection"])
+@pytest.mark.parametrize("entry", [k for k, v in zoo.registry.ENTRIES.items() if v.kind == "class"])
 def test_recipe_then_evaluate(entry, command, bars_file, tmp_path):
     python(
         ROOT / "recipes" / f"{entry}.py", "--data", bars_file, "--steps", 2, *SMALL, cwd=tmp_path
@@ -123,6 +123,14 @@ def damaged(tmp_path_factory, bars_file):
         ("preview cgan --data bars.npz --size 20 --out bars.npz", "would change the data"),
         ("preview cgan --data export --out export/preview", "would change the data"),
         ("train cgan --data export --out export", "the data's folder"),
+        ("generate pix2pix-facades 7 --out x", "no file '7'. This model takes a picture"),
+        ("generate pix2pix-facades old.png --out x", "old.png is no image"),
+        ("generate spade-facades export --out x", "holds no images"),
+        ("train pix2pix --preset pix2pix-facades --out x", "facades.tar.gz"),
+        ("train pix2pix --data bars.npz --out x", "conditions"),
+        ("export cgan-mnist --size 64 --out x", "one size only"),
+        ("export cgan-mnist --format onnx --precision int8 --out x", "Choose from: float32"),
+        ("export pix2pix-facades --size 9000 --out x", "25,000,000"),
         ("paint", "list, generate"),
     ],
 )

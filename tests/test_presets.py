@@ -19,26 +19,46 @@ load = functools.cache(zoo.load)
 
 
 def test_the_presets():
-    wanted = ["acgan-mnist", "cgan-mnist", "projection-fashion", "projection-mnist"]
-    assert zoo.list_presets() == wanted
+    assert zoo.list_presets() == [
+        "acgan-mnist",
+        "cgan-mnist",
+        "pix2pix-facades",
+        "projection-fashion",
+        "projection-mnist",
+        "spade-facades",
+    ]
 
 
 @pytest.mark.parametrize("name", zoo.list_presets())
 def test_shipped_files_match_the_weights(name):
     model, lite, folder = load(name), load(name, "tflite"), presets.folder(name)
-    labels = np.arange(300) % 10
-    assert (
-        np.abs(model.generate(labels, seed=5) - lite.generate(labels, seed=5).astype(int)).max()
-        <= 1
-    )
-    assert make_card(model, model.condition, (28, 28)).items() <= lite.card.items()
-    assert lite.card["data"].keys() == {"name", "split", "credit", "terms"}
+    examples, written = model.condition.examples(), lite.card["files"]["tflite"]
+    errors = np.abs(model.generate(examples, seed=5) - lite.generate(examples, seed=5).astype(int))
+    assert written["precision"] == presets.settings(name).get("precision", "float32")
+    if written["precision"] == "float32":
+        assert errors.max() <= 1
+    else:
+        assert errors.mean() <= 1.25 * written["mean_error_in_grey_levels"]
+    assert make_card(model, model.condition, model.image_shape[:2]).items() <= lite.card.items()
+    assert lite.card["data"].keys() >= {"name", "split", "credit", "terms"}
     assert presets.settings(name)["settings"]["width"] == model.settings.width
     for file in ("model.tflite", "card.json"):
         assert (folder / file).read_bytes() == (ROOT / "exports" / name / file).read_bytes()
-    assert gpu_delegate.refusals((folder / "model.tflite").read_bytes()) == []
-    gallery = np.asarray(Image.open(ROOT / "docs" / "gallery" / f"{name}.png"))
-    assert np.abs(gallery - pictures.grid(lite)[..., 0].astype(int)).max() <= 1
+    content = (folder / "model.tflite").read_bytes()
+    assert len(content) <= 4e6 and gpu_delegate.refusals(content) == []
+    gallery = np.atleast_3d(Image.open(ROOT / "docs" / "gallery" / f"{name}.png"))
+    # Processors round int8 sums in their own ways.
+    slack = 0.01 if written["precision"] == "float32" else written["mean_error_in_grey_levels"]
+    assert np.abs(gallery - pictures.grid(lite).astype(int)).mean() <= slack
+
+
+def test_spades_seeds_differ_visibly_and_its_map_stays():
+    model = load("spade-facades", "tflite")
+    one, other = model.condition.examples()[:2]
+    images = model.generate([one] * 8 + [other], seed=0).astype(float)
+    assert np.linalg.norm(images[:8].mean((1, 2)).std(0)) > 15  # in their mean colour
+    likeness = np.corrcoef(images.mean(3).reshape(9, -1))[0]
+    assert likeness[1:8].min() > likeness[8] + 0.3
 
 
 def test_tflite_and_the_list_import_no_framework():
@@ -47,6 +67,9 @@ import sys, zoo
 zoo.list_presets()
 assert "numpy" not in sys.modules
 print(zoo.load("projection-fashion", runtime="tflite").generate(["sneaker"]).shape)
+for name in ("pix2pix-facades", "spade-facades"):
+    model = zoo.load(name, runtime="tflite")
+    assert model.generate(model.condition.examples()[:1]).shape == (1, 256, 256, 3)
 assert not {"tensorflow", "keras", "jax"} & sys.modules.keys()
 """
     result = python("-c", code)

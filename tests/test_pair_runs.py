@@ -1,0 +1,72 @@
+"""Whole runs on pairs: recipes, channels, resuming, and what happens with no network."""
+
+import json
+import runpy
+import sys
+
+import numpy as np
+import pytest
+from conftest import PLAIN, ROOT, bars, column_maps, contents, sketches
+
+import zoo
+
+SETTINGS = PLAIN | {"batch_size": 4}
+
+
+def pairs_file(folder, inputs=1, targets=1):
+    """With no channels, the inputs are label maps."""
+    images, labels = bars(20)
+    given = sketches(labels).repeat(inputs, 3) if inputs else column_maps(labels)
+    np.savez(folder / "pairs.npz", images=images.repeat(targets, 3), conditions=given)
+    return folder / "pairs.npz"
+
+
+@pytest.mark.parametrize(
+    ("entry", "inputs", "targets"), [("pix2pix", 1, 3), ("pix2pix", 3, 1), ("spade", 0, 3)]
+)
+def test_offline_a_recipe_trains_scores_and_exports(
+    entry, inputs, targets, offline, capfd, tmp_path, monkeypatch
+):
+    data, out = pairs_file(tmp_path, inputs, targets), tmp_path / "run"
+    words = ["--data", data, "--out", out, "--steps", 2, "--set", "width=2"]
+    monkeypatch.setattr(sys, "argv", ["recipe", *map(str, words)])
+    runpy.run_path(ROOT / "recipes" / f"{entry}.py", run_name="__main__")
+    said = capfd.readouterr().err
+    assert "Training goes on without" in said and "the scores are L1 and SSIM" in said
+    exported = zoo.load(out / "export")
+    assert exported.card["data"].keys() == {"name", "fingerprint"}
+    assert exported.generate(np.load(data)["conditions"][:2]).shape == (2, 16, 16, targets)
+    report, own = zoo.evaluate(exported, data), json.loads((out / "report.json").read_bytes())
+    assert report["l1"] == pytest.approx(own["l1"], abs=0.1)
+    assert "2 held-out pairs" in report["protocol"] and not any("kid" in key for key in report)
+
+
+def test_a_run_on_imagenet_features_resumes_exactly(online, tmp_path, request):
+    data = pairs_file(tmp_path, 0)
+    settings = SETTINGS | {"critic": 1, "perceptual": 4}
+    for out, steps in [("broken", 2), ("broken", 4), ("whole", 4)]:
+        zoo.train("spade", data, tmp_path / out, steps=steps, settings=settings)
+    broken, whole = (zoo.load(tmp_path / run / "last.keras") for run in ("broken", "whole"))
+    assert all(map(np.array_equal, broken.get_weights(), whole.get_weights()))
+    last = json.loads((tmp_path / "whole" / "log.jsonl").read_text().splitlines()[-1])
+    names = ["d_critic_loss", "perceptual_loss", "matching_loss", "kid_resnet18_100"]
+    assert all(last[name] > 0 for name in names)
+
+    request.getfixturevalue("offline")
+    before = contents(tmp_path / "whole")
+    with pytest.raises(zoo.InputError, match="training needs it"):
+        zoo.train("spade", data, tmp_path / "whole", steps=6)
+    assert contents(tmp_path / "whole") == before
+
+
+def test_fine_tuning_to_other_classes_keeps_what_was_learned(tmp_path):
+    from zoo.runs.fine_tuning import inherit
+
+    parent = zoo.SPADE(image_shape=(16, 16, 3), class_names=["sky", "wall", "door"], **PLAIN)
+    child = zoo.SPADE(image_shape=(16, 16, 3), class_names=["door", "new", "tree", "sky"], **PLAIN)
+    inherit(child, parent)
+    doors = column_maps([0, 1])
+    old, new = parent.generate(2 * doors, seed=0), child.generate(3 - 3 * doors, seed=0)
+    assert old.std() > 1 and np.abs(old - new.astype(int)).max() <= 1
+    inherit(unnamed := zoo.SPADE(3, (16, 16, 3), **PLAIN), parent)
+    np.testing.assert_array_equal(unnamed.generate(2 * doors, seed=0), old)

@@ -1,7 +1,7 @@
 """Times the zoo's jobs, each beside a baseline from the same run. Use an idle machine.
 
     python scripts/benchmark.py              # all parts
-    python scripts/benchmark.py generate     # or: train, data, limits
+    python scripts/benchmark.py generate     # or: train, data, limits, translate, pairs
 
 It needs the `test` extra. The `train` part uses MNIST, or what --data names.
 """
@@ -25,11 +25,13 @@ import psutil
 from PIL import Image
 
 import zoo
-from zoo import limits
+from zoo import limits, presets
 from zoo.data import load_data
 from zoo.data.batches import Batches
+from zoo.export.card import PRECISIONS, read_card
 
 PRESET = "projection-mnist"
+TRANSLATORS = ("pix2pix-facades", "spade-facades")
 
 
 class Cost(NamedTuple):
@@ -94,10 +96,9 @@ def generate(work: Path, data: str) -> None:
     predict = call_seconds(lambda: model.ema_generator.predict(one, verbose=0))
     show("Keras' predict, one image", predict)
     show("generate, one image, Keras", call_seconds(lambda: model.generate([7])), predict, "that")
-    for name in zoo.list_presets():
-        lite = zoo.load(name, runtime="tflite")
-        seconds = call_seconds(lambda: lite.generate([7], noise=one["noise"]))  # noqa: B023
-        show(f"generate, one image, TFLite, {name}", seconds, predict, "that")
+    lite = zoo.load(PRESET, runtime="tflite")
+    seconds = call_seconds(lambda: lite.generate([7], noise=one["noise"]))
+    show("generate, one image, TFLite", seconds, predict, "that")
     predict = call_seconds(lambda: model.ema_generator.predict(inputs, 250, verbose=0))
     show("Keras' predict, 10,000 images", predict)
     show(
@@ -167,6 +168,54 @@ def data(work: Path, data: str) -> None:
     )
 
 
+def file_seconds(folder: Path) -> float:
+    """One image from a TFLite file, on one thread."""
+    lite = zoo.load(folder)
+    inputs = lite.condition.test_inputs(1) | {"noise": np.ones((1, lite.noise_dim), np.float32)}
+    return call_seconds(lambda: lite.run_generator(inputs))
+
+
+def translate(work: Path, data: str) -> None:
+    zoo.Pix2Pix(paper=True).export(work / "paper")
+    paper = file_seconds(work / "paper")
+    show("the paper's U-Net, float32 TFLite", paper)
+    for name in TRANSLATORS:
+        for precision in PRECISIONS:
+            folder = presets.folder(name)
+            if precision != presets.settings(name)["precision"]:
+                zoo.load(name).export(folder := work / name / precision, precision=precision)
+            size = (folder / "model.tflite").stat().st_size / 1e6
+            error = read_card(folder)["files"]["tflite"]["mean_error_in_grey_levels"]
+            job = f"{name}, {precision}, {size:.1f} MB, error {error:.2f}"
+            show(job, file_seconds(folder), paper, "that")
+
+    cold = min(process_cost("-c", "import keras") for _ in range(3))
+    show("import keras", cold)
+    for name in TRANSLATORS:
+        condition = zoo.load(name, runtime="tflite").condition
+        picture = Image.fromarray(condition.pictures(condition.sample_inputs(1))[0])
+        for count, side in ((1, 256), (500, 256), (1, 3000)):
+            (folder := work / f"{name} {count} {side}").mkdir()
+            for i in range(count):
+                picture.resize((side, side), Image.Resampling.NEAREST).save(folder / f"{i}.png")
+            cost = process_cost("-m", "zoo", "generate", name, folder, "--out", work / "out")
+            show(f"zoo generate {name}, {count} of {side}x{side}", cost, cold.seconds, "that")
+
+
+def pairs(work: Path, data: str) -> None:
+    """Each preset's recipe, on made-up pairs."""
+    photos = make_photos(work / "pairs" / "photos", 400, (256, 256), "RGB", classes=1)
+    (maps := work / "pairs" / "labels" / "class 0").mkdir(parents=True)
+    for path in photos.rglob("*.jpg"):
+        Image.open(path).convert("L").point(lambda x: x // 22).save(maps / f"{path.stem}.png")
+    for name in TRANSLATORS:
+        words = ["train", presets.settings(name)["entry"], "--preset", name, "--steps", 300]
+        cost = process_cost("-m", "zoo", *words, "--data", work / "pairs", "--out", work / name)
+        show(f"300 steps of {name}, with scoring", cost)
+        cost = process_cost("-m", "zoo", "evaluate", name, "--data", work / "pairs")
+        show(f"zoo evaluate {name}, 400 pairs", cost)
+
+
 def refusals(work: Path, data: str) -> None:
     def chunk(content: bytes) -> bytes:
         return (
@@ -188,6 +237,7 @@ def refusals(work: Path, data: str) -> None:
 
 
 PARTS = {"generate": generate, "train": train, "data": data, "limits": refusals}
+PARTS |= {"translate": translate, "pairs": pairs}
 
 
 @click.command(help=__doc__)

@@ -22,6 +22,7 @@ def test_python_blocks(page, tmp_path, monkeypatch):
         folder = tmp_path / "photos" / ["daisy", "roses", "tulips"][label]
         folder.mkdir(parents=True, exist_ok=True)
         Image.fromarray(image[..., 0]).save(folder / f"{i}.png")
+    Image.new("RGB", (256, 256), "blue").save("labels.png")
     for block in blocks(page):
         exec(block.replace("minutes=10", "steps=2"), {"__name__": "__main__"})
 

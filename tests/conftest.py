@@ -42,6 +42,10 @@ def sketches(labels):
     return 255 * column_maps(labels)[..., None]
 
 
+def captions(labels):
+    return np.array([f"A bar on the {NAMES[label]}." for label in labels])
+
+
 def bar_position(images):
     return images[:, :, 1:, 0].reshape(len(images), 16, 3, 5).sum((1, 3), dtype=int).argmax(1)
 

@@ -1,21 +1,26 @@
 """What every entry in the registry must do."""
 
+import itertools
 import json
 
 import numpy as np
 import pytest
-from conftest import NAMES, PLAIN, bar_position, bars, column_maps, python, sketches
+from conftest import NAMES, PLAIN, bar_position, bars, captions, column_maps, python, sketches
 
 import zoo
 from zoo.registry import ENTRIES, entry_class
+from zoo.settings import names
 from zoo.training.watch import state_variables
 
 ASKED = [2, 0, 1, 1, 0]
 QUICK_JAX = {"JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}  # compiling takes far longer than one step
 PAIRS = PLAIN | {"l1": 10, "warm_up": 0}
+SLIM = {"critic": 0, "width": 8, "discriminator_width": 8, "warm_up": 0}
 # For each kind of condition: the constructor's arguments, and the conditions for some labels.
 KINDS = {
-    "class": ({"class_names": NAMES, "width": 8}, np.array),
+    "class": ({"class_names": NAMES, **SLIM}, np.array),
+    "text": ({"captions": captions(range(3)), **SLIM}, captions),
+    "codes": ({"categories": 3, **SLIM}, np.array),
     "image": ({"source_channels": 1, **PAIRS}, sketches),
     "label_map": ({"class_names": ["empty", "bar"], **PAIRS}, column_maps),
 }
@@ -25,15 +30,27 @@ def conditions(model, labels):
     return KINDS[model.condition.kind][1](labels)
 
 
+def followed(model, images, labels):
+    """The share of bars that stand where they should. Learned codes may come in any order."""
+    orders = itertools.permutations(range(3)) if model.condition.kind == "codes" else [range(3)]
+    return max(np.mean(bar_position(images) == np.take(order, labels)) for order in orders)
+
+
 @pytest.fixture(scope="module", params=ENTRIES)
 def trained(request):
     import keras
 
     keras.utils.set_random_seed(0)
-    arguments, as_conditions = KINDS[ENTRIES[request.param].kind]
-    model = entry_class(request.param)(image_shape=(16, 16, 1), **arguments)
+    entry, (arguments, as_conditions) = (
+        entry_class(request.param),
+        KINDS[ENTRIES[request.param].kind],
+    )
+    unknown = SLIM.keys() - set(names(entry.Settings))
+    model = entry(
+        image_shape=(16, 16, 1), **{k: v for k, v in arguments.items() if k not in unknown}
+    )
     model.compile()
-    images, labels = bars(1600 if as_conditions is np.array else 400)
+    images, labels = bars(400 if as_conditions in (sketches, column_maps) else 1600)
     model.fit(images, as_conditions(labels), batch_size=len(images) // 50, epochs=10, verbose=0)
     return model
 
@@ -47,7 +64,7 @@ def test_learns_to_follow_its_condition(trained):
     labels = np.arange(300) % 3
     images = trained.generate(conditions(trained, labels), seed=0)
     assert images.dtype == np.uint8 and images.shape == (300, 16, 16, 1)
-    assert np.mean(bar_position(images) == labels) > 0.95
+    assert followed(trained, images, labels) > 0.95
     assert images[labels == 0].std(0).max() > 20  # and not with one picture a condition
 
 
@@ -70,7 +87,7 @@ import zoo
 import keras, numpy as np
 folder = sys.argv[1]
 model = keras.models.load_model(f"{folder}/model.keras")
-pictures = model.generate(np.load(f"{folder}/batch.npz")["y"], seed=3)
+pictures = model.generate(np.load(f"{folder}/asked.npy"), seed=3)
 losses = model.train_on_batch(**np.load(f"{folder}/batch.npz"), return_dict=True)
 state = [v.numpy() for v in (*model.variables, *model.optimizer.variables)]
 np.savez(f"{folder}/result.npz", *state, pictures=pictures, **losses)
@@ -81,14 +98,15 @@ np.savez(f"{folder}/result.npz", *state, pictures=pictures, **losses)
 def test_a_new_process_takes_the_same_next_step(trained, tmp_path, backend, tolerance):
     images, labels = bars(16, seed=1)
     labels = conditions(trained, labels)
-    np.savez(tmp_path / "batch.npz", x=images, y=labels)
+    np.savez(tmp_path / "batch.npz", x=images, y=trained.as_arrays(labels))
+    np.save(tmp_path / "asked.npy", labels)
     trained.save(tmp_path / "model.keras")
     python("-c", GO_ON, tmp_path, env={"KERAS_BACKEND": backend, **QUICK_JAX})
 
     here = zoo.load(tmp_path / "model.keras")
     for old, new in zip(state_variables(trained), state_variables(here), strict=True):
         np.testing.assert_array_equal(old.numpy(), new.numpy())
-    losses = here.train_on_batch(images, labels, return_dict=True)
+    losses = here.train_on_batch(images, here.as_arrays(labels), return_dict=True)
     with np.load(tmp_path / "result.npz") as there:
         assert np.abs(there["pictures"] - trained.generate(labels, seed=3).astype(int)).max() <= 1
         for name, loss in losses.items():
@@ -115,4 +133,4 @@ def test_an_int8_file_still_follows_its_condition(trained, tmp_path):
     assert 0.01 < written["mean_error_in_grey_levels"] < 5 and not written["gpu_delegate_refuses"]
     labels = np.arange(30) % 3
     images = zoo.load(tmp_path).generate(conditions(trained, labels), seed=0)
-    assert np.mean(bar_position(images) == labels) > 0.9
+    assert followed(trained, images, labels) > 0.9

@@ -80,7 +80,7 @@ def test_a_perfect_generator_scores_well_and_the_classifier_is_cached(real, monk
     report = zoo.evaluate(Replay(FRESH), real)
     assert report["accuracy"] > 0.99 and report["coverage"] > 0.9 and report["real_accuracy"] > 0.99
     assert report["warnings"] == [] and report["copies"] == 0
-    monkeypatch.delattr(classifier.Classifier, "_train")
+    monkeypatch.delattr(classifier.Learner, "_train")
     assert zoo.evaluate(Replay(FRESH), real) == report
 
     swapped = zoo.evaluate(Replay([FRESH[1], FRESH[0], FRESH[2]]), real)

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import sys
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,11 +14,11 @@ import click
 
 import zoo
 from zoo import presets, registry
-from zoo.errors import InputError, TrainingDiverged, listing
+from zoo.errors import InputError, PromptWarning, TrainingDiverged, listing
 from zoo.evaluation.names import FEATURES
 from zoo.export.card import PRECISIONS, RUNTIME_FILES, RUNTIMES, read_card
 from zoo.files import DISK_FULL, check_writable
-from zoo.terminal import printable
+from zoo.terminal import printable, say
 
 Command = Callable[..., Any]
 CONTEXT = {"help_option_names": ["-h", "--help"]}
@@ -113,21 +114,21 @@ def list_command() -> None:
 @click.argument("conditions", nargs=-1, metavar="[CONDITION]...")
 @click.option("--count", type=click.IntRange(1), default=1, help="Images for each condition.")
 @seed_option
+@click.option("--truncation", type=float, help="Bound the noise; 0.5 gives typical pictures.")
 @runtime_option
 @out_option(PATH_HELP)
-def generate(
-    model: str, conditions: tuple[str, ...], count: int, seed: int, runtime: str | None, out: Path
-) -> None:
-    """Make images. A CONDITION is a class, or a picture or a folder of them.
+def generate(model: str, conditions: tuple[str, ...], out: Path, **options: Any) -> None:
+    """Make images.
 
-    With none, it takes every class, or the model's sample pictures.
+    A CONDITION is a class, a sentence in quotes, a picture or a folder of them, a category, or a
+    continuous code as NAME=VALUE. With none, it takes every class, or the model's samples.
     """
     from zoo.generating import generate_files
 
     for word in (model, *conditions):
         if word.startswith("--"):
             raise click.NoSuchOption(word, ctx=click.get_current_context())
-    total = generate_files(model, conditions, count, seed, runtime, out)
+    total = generate_files(model, conditions, out=out, **options)
     click.echo(printable(f"Wrote {total:,} image{'s' * (total > 1)} to {out}."))
 
 
@@ -274,7 +275,9 @@ def _run(command: click.Command, **arguments: Any) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        command.main(standalone_mode=False, **arguments)
+        with warnings.catch_warnings(action="always", category=PromptWarning):
+            warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+            command.main(standalone_mode=False, **arguments)
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
     except click.UsageError as error:

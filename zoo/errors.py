@@ -11,6 +11,10 @@ class TrainingDiverged(RuntimeError):
     """A loss or a weight stopped being finite. The last good state is kept."""
 
 
+class PromptWarning(UserWarning):
+    """A part of a prompt was left out. The picture is made from the rest."""
+
+
 def listing(items: Iterable[object], most: int = 20) -> str:
     """Join items for a message, and count those past `most`."""
     names = [str(item) for item in items]

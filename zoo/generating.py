@@ -12,13 +12,21 @@ from zoo.errors import InputError, listing
 from zoo.limits import check_seed
 from zoo.loading import load, load_quickest
 from zoo.pictures import check_images_path, check_room, is_one_file, is_ours, save_images
+from zoo.sampling import check_truncation
 
 
 def generate_files(
-    model: str, words: Sequence[str], count: int, seed: int, runtime: str | None, out: Path
+    model: str,
+    words: Sequence[str],
+    count: int,
+    seed: int,
+    truncation: float | None,
+    runtime: str | None,
+    out: Path,
 ) -> int:
     """Return how many images were written."""
     check_seed(seed)
+    check_truncation(truncation)
     check_images_path(out)
     sampler = load_quickest(model, runtime)
     request, usual = sampler.condition.request(words, count), sampler.image_shape
@@ -33,7 +41,7 @@ def generate_files(
     with tqdm(total=total, unit=" images", disable=len(request.files) < 2 and total < 10**5) as bar:
 
         def counted() -> Iterator[np.ndarray]:
-            for batch in sampler.generate_stream(request.inputs, seed):
+            for batch in sampler.generate_stream(request.inputs, seed, truncation):
                 yield batch
                 bar.update(len(batch))
 

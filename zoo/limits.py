@@ -11,6 +11,7 @@ MIN_SIDE, MAX_SIDE = 16, 320
 MAX_SOURCE_PIXELS = 25_000_000  # of an image to translate, or an export's size
 MAX_MAP_CLASSES = 256
 MAX_CLASSES = 10_000
+MAX_CAPTIONS = 100  # of one image
 MAX_FILES = 1_000_000
 MAX_FILE_PIXELS = 256_000_000  # phone cameras reach 200 million
 MAX_ARRAY_BYTES = 16 * 2**30  # of one .npz array, or the result of one `generate`
@@ -24,6 +25,11 @@ def check_class_count(count: int) -> None:
 def check_file_count(count: int) -> None:
     if count > MAX_FILES:
         raise InputError(f"The data has more than {MAX_FILES:,} files, the limit. Use a part.")
+
+
+def check_caption_count(name: str, count: int) -> None:
+    if count > MAX_CAPTIONS:
+        raise InputError(f"{name} has {count:,} captions, and the limit is {MAX_CAPTIONS}.")
 
 
 def check_array_bytes(what: str, size: int) -> None:

@@ -2,16 +2,17 @@
 
 import itertools
 import math
+import textwrap
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 from PIL.PngImagePlugin import PngInfo
 
-from zoo.conditions.base import Inputs, count_of
+from zoo.conditions.base import Inputs, Sweep, count_of
 from zoo.errors import InputError
 from zoo.files import PathLike, check_writable, replacing, scratch_folder
 from zoo.imaging import to_image
@@ -72,8 +73,11 @@ def grid(
 ) -> np.ndarray:
     """A sheet in which a row shares its noise and a column its condition.
 
-    Conditions that are pictures stand in the first row, and their `targets` in the last.
+    Conditions that are pictures stand in the first row, and their `targets` in the last. Sentences
+    and codes have titled rows of their own.
     """
+    if sweeps := model.condition.sweeps():
+        return _titled_rows(model, sweeps, seed)
     if inputs is None:
         examples = model.condition.examples()
         inputs = model.condition.encode(examples[:: math.ceil(len(examples) / GRID_COLUMNS)])
@@ -85,6 +89,25 @@ def grid(
         for batch in model.generate_batches(inputs, noise=noise.repeat(columns, axis=0))
     ]
     return sheet(stacked([x for x in (shown, *made, targets) if x is not None]), columns)
+
+
+def _titled_rows(model: Sampler, sweeps: Sequence[Sweep], seed: int) -> np.ndarray:
+    noise = noise_source(seed).randn(1 + max(max(row.noises) for row in sweeps), model.noise_dim)
+    columns, tiles = max(len(row.noises) for row in sweeps), list[np.ndarray]()
+    for row in sweeps:
+        tiles += model.generate_batches(row.inputs, noise=noise[list(row.noises)])
+        tiles.append(np.full((columns - len(row.noises), *model.image_shape), 255, np.uint8))
+    pixels, pitch = sheet(np.concatenate(tiles), columns), model.image_shape[0] + GAP
+    letters = min(44, max(len(row.title) for row in sweeps))
+    margin = Image.new("L", (7 * letters, len(pixels)), 255)
+    for i, row in enumerate(sweeps):
+        lines = textwrap.wrap(
+            row.title, max(letters, 4), max_lines=max(1, pitch // 15), placeholder="..."
+        )
+        place = 4, (i + 0.5) * pitch - 7.5 * len(lines)
+        ImageDraw.Draw(margin).text(place, "\n".join(lines), 0, font_size=12, spacing=3)
+    titles = np.atleast_3d(np.asarray(margin)).repeat(pixels.shape[2], axis=2)
+    return np.concatenate([pixels, titles], axis=1)
 
 
 def stacked(batches: Sequence[np.ndarray]) -> np.ndarray:

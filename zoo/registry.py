@@ -23,6 +23,9 @@ ENTRIES = {
     "cgan": Entry("zoo.entries.cgan.ConcatGAN", "class"),
     "acgan": Entry("zoo.entries.acgan.ACGAN", "class"),
     "projection": Entry("zoo.entries.projection.ProjectionGAN", "class"),
+    "biggan": Entry("zoo.entries.biggan.BigGAN", "class"),
+    "text": Entry("zoo.entries.text.TextGAN", "text"),
+    "infogan": Entry("zoo.entries.infogan.InfoGAN", "codes"),
     "pix2pix": Entry("zoo.entries.pix2pix.Pix2Pix", "image"),
     "spade": Entry("zoo.entries.spade.SPADE", "label_map"),
 }
@@ -31,6 +34,21 @@ KINDS = {
         "zoo.conditions.classes.ClassCondition",
         "zoo.data.labelled.LabelledReader",
         "zoo.evaluation.class_scorer.ClassScorer",
+    ),
+    "text": Kind(
+        "zoo.conditions.text.TextCondition",
+        "zoo.data.captioned.CaptionReader",
+        "zoo.evaluation.text_scorer.TextScorer",
+    ),
+    "embedding": Kind(
+        "zoo.conditions.embedding.EmbeddingCondition",
+        "zoo.data.captioned.CaptionReader",
+        "zoo.evaluation.text_scorer.TextScorer",
+    ),
+    "codes": Kind(
+        "zoo.conditions.codes.CodeCondition",
+        "zoo.data.unlabelled.UnlabelledReader",
+        "zoo.evaluation.code_scorer.CodeScorer",
     ),
     "image": Kind(
         "zoo.conditions.image.ImageCondition",
@@ -44,8 +62,8 @@ KINDS = {
     ),
 }
 LAYERS = (
-    "ConditionalBatchNorm CropLike LabelEmbedding LabelMaps OneHotMap PadToMultiple "
-    "SpectralConv2D SpectralDense SubPixel"
+    "ConditionalBatchNorm CropLike Gate LabelEmbedding LabelMaps OneHotMap PadToMultiple "
+    "SpectralConv2D SpectralDense SubPixel WordEmbedding"
 ).split()
 
 

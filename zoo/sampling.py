@@ -1,7 +1,9 @@
 """`generate`, shared by the Keras models and the exported files. NumPy only."""
 
+import functools
 import math
 from collections.abc import Iterable, Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,30 @@ def noise_source(seed: int | None) -> np.random.RandomState:
     if seed is not None:
         check_seed(seed)
     return np.random.RandomState(seed)
+
+
+def check_truncation(truncation: object) -> None:
+    is_bound = isinstance(truncation, Real) and 0 <= float(truncation) < math.inf
+    if truncation is not None and not is_bound:
+        raise InputError(f"truncation must be a number from 0 up, not {truncation!r}.")
+
+
+def truncated(noise: np.ndarray, bound: float) -> np.ndarray:
+    """Normal numbers become those of a normal that is cut off at -bound and bound.
+
+    BigGAN draws again until a number fits. Keeping each one's quantile gives the same distribution,
+    and a picture then changes smoothly with the bound.
+    """
+    points, shares = _normal_table()
+    inside = np.interp(np.abs(noise), points, shares) * math.erf(bound / math.sqrt(2))
+    return np.asarray(np.sign(noise) * np.interp(inside, shares, points), np.float32)
+
+
+@functools.cache
+def _normal_table() -> tuple[np.ndarray, np.ndarray]:
+    """Bounds, and the share of normal numbers within each."""
+    points = np.linspace(0, 7, 7001)
+    return points, np.array([math.erf(x / math.sqrt(2)) for x in points])
 
 
 def to_pixels(images: np.ndarray) -> np.ndarray:
@@ -47,40 +73,57 @@ class Sampler:
         """Float images, from -1 to 1, for a batch of named inputs."""
         raise NotImplementedError
 
-    def generate(self, conditions: Any, seed: int | None = None, noise: Any = None) -> np.ndarray:
+    def generate(
+        self,
+        conditions: Any,
+        seed: int | None = None,
+        noise: Any = None,
+        truncation: float | None = None,
+        **codes: Any,
+    ) -> np.ndarray:
         """Make one image for each condition, as uint8 of shape (N, height, width, channels).
 
         Args:
-            conditions: what the entry takes: class names or indices, or pictures as paths, PIL
-                images or arrays.
+            conditions: what the entry takes: class names or indices; sentences; InfoGAN's
+                categories; or pictures as paths, PIL images or arrays.
             seed: fixes the pictures. Image `i` gets the same noise in every runtime and at any
                 batch size. Without one, each call gives new pictures.
             noise: your own noise of shape (N, noise_dim), in place of a seed.
+            truncation: keep the noise within this many deviations of 0. Below about 2, the
+                pictures get more typical and less varied.
+            **codes: InfoGAN's continuous codes by name: one number, or one for each image.
 
         Example:
             images = zoo.load("projection-fashion").generate(["sneaker", "bag"], seed=0)
         """
-        inputs = self.condition.encode(conditions)
+        inputs = self.condition.encode_with(conditions, codes)
         shape = (count_of(inputs), *self.condition.made_shape(inputs, self.image_shape))
         check_array_bytes(f"{shape[0]:,} images", math.prod(shape))
         images, done = np.empty(shape, np.uint8), 0
-        for batch in self.generate_batches(inputs, seed, noise):
+        for batch in self.generate_batches(inputs, seed, noise, truncation):
             images[done : done + len(batch)] = batch
             done += len(batch)
         return images
 
     def generate_batches(
-        self, inputs: Inputs, seed: int | None = None, noise: Any = None
+        self,
+        inputs: Inputs,
+        seed: int | None = None,
+        noise: Any = None,
+        truncation: float | None = None,
     ) -> Iterator[np.ndarray]:
         """The images for encoded conditions, a batch at a time."""
         if noise is not None and seed is not None:
             raise InputError("Give either seed or noise, not both.")
         if noise is not None:
             inputs = {**inputs, "noise": self._checked_noise(noise, count_of(inputs))}
-        return self.generate_stream([inputs], seed)
+        return self.generate_stream([inputs], seed, truncation)
 
-    def generate_stream(self, parts: Iterable[Inputs], seed: int | None) -> Iterator[np.ndarray]:
+    def generate_stream(
+        self, parts: Iterable[Inputs], seed: int | None, truncation: float | None = None
+    ) -> Iterator[np.ndarray]:
         """The same for inputs that come in parts, each of its own size."""
+        check_truncation(truncation)
         source = noise_source(seed)
         for inputs in parts:
             height, width, _ = self.condition.made_shape(inputs, self.image_shape)
@@ -90,6 +133,8 @@ class Sampler:
                 if "noise" not in batch:
                     noise = source.randn(count_of(batch), self.noise_dim)
                     batch["noise"] = noise.astype(np.float32)
+                if truncation is not None:
+                    batch["noise"] = truncated(batch["noise"], truncation)
                 yield to_pixels(self.run_generator(batch))
 
     def _checked_noise(self, noise: Any, count: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, Literal, TypeVar, get_args, get_origin
@@ -25,6 +26,10 @@ def implied(kind: Any, values: Mapping[str, Any]) -> Mapping[str, Any]:
     return kind.implied_by(values) if hasattr(kind, "implied_by") else {}
 
 
+def as_json(settings: Any) -> dict[str, Any]:
+    return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(settings).items()}
+
+
 def make(kind: type[T], values: Mapping[str, Any]) -> T:
     """Build settings, naming the valid choices for a key or value that is not one."""
     fields = {field.name: field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
@@ -36,7 +41,16 @@ def make(kind: type[T], values: Mapping[str, Any]) -> T:
 
 def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
     kind: Any = field.type
-    if "range" in field.metadata:
+    if kind == tuple[int, ...]:
+        items = value.replace(",", " ").split() if isinstance(value, str) else value or []
+        texts = [str(x) for x in (items if isinstance(items, list | tuple) else [items])]
+        low, high = field.metadata["range"]
+        if all(re.fullmatch(r"none|\d{1,9}", text) for text in texts):
+            counts = tuple(int(text) for text in texts if text != "none")
+            if all(low <= count <= high for count in counts):
+                return counts
+        wanted = f"none, or a list of integers from {low} to {high}"
+    elif "range" in field.metadata:
         low, high = field.metadata["range"]
         is_number = isinstance(value, Integral if kind is int else Real) and type(value) is not bool
         if is_number and low <= value <= high and math.isfinite(value):

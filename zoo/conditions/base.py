@@ -1,14 +1,16 @@
 """What the rest of the zoo asks of a condition."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from zoo.limits import Shape
+from zoo.errors import InputError, listing
+from zoo.limits import Shape, check_array_bytes
 
 Inputs = dict[str, np.ndarray]
 Sides = tuple[int, int]  # height, width
@@ -26,18 +28,35 @@ class Request:
     columns: int | None = None  # of a sheet
 
 
+class Sweep(NamedTuple):
+    """A row of a grid, with a title beside it."""
+
+    title: str
+    inputs: Inputs
+    noises: Sequence[int]  # which of the seed's rows of noise each image gets
+
+
 class Condition(ABC):
     """Turns what a user gave into the generator's inputs, and describes those for the card."""
 
     kind: ClassVar[str]  # its key in `zoo.registry.KINDS`
     input_name: ClassVar[str]
+    slots_argument: ClassVar[str] = "class_names"  # lists what has weights of its own
 
     @abstractmethod
     def encode(self, conditions: Any) -> Inputs:
         """The generator's inputs, apart from the noise, for one condition or a list of them."""
 
+    def encode_with(self, conditions: Any, keywords: Mapping[str, Any]) -> Inputs:
+        """The same, with the keywords that `generate` was given."""
+        if keywords:
+            raise InputError(
+                f"generate takes no {listing(keywords)} here. It takes seed, noise and truncation."
+            )
+        return self.encode(conditions)
+
     @abstractmethod
-    def request(self, words: Sequence[str], count: int) -> Request:
+    def request(self, words: Sequence[str], /, count: int) -> Request:
         """`count` images for each of the command's arguments or, with none, for each example."""
 
     @abstractmethod
@@ -52,6 +71,10 @@ class Condition(ABC):
     def test_inputs(self, count: int) -> Inputs:
         """Inputs to try an export on."""
         return self.sample_inputs(count)
+
+    def sweeps(self) -> list[Sweep]:
+        """The rows of a grid, where a column for each example will not do."""
+        return []
 
     def with_samples_of(self, other: Self) -> Self:
         return self
@@ -72,9 +95,9 @@ class Condition(ABC):
         """Refuse data with a condition that this one's model cannot be compared with."""
         self.trained_on(data)
 
-    @abstractmethod
     def resized(self, sides: Sides) -> Self:
         """The condition of an export that makes images of another size, if there can be one."""
+        raise InputError("This model makes images of one size only. Leave out the size.")
 
     @abstractmethod
     def arguments(self) -> dict[str, Any]:
@@ -99,3 +122,22 @@ def count_of(inputs: Inputs) -> int:
 def numbered(position: int, total: int, least_digits: int = 4) -> str:
     """A number that sorts rightly as text."""
     return f"{position:0{max(least_digits, len(str(total - 1)))}}"
+
+
+def file_names(titles: Sequence[str]) -> list[str]:
+    """A title stays text: of its signs, only letters, digits and hyphens reach the name."""
+    safe = {title: re.sub(r"[^\w-]+", "_", title)[:40] for title in set(titles)}
+    return [f"{numbered(i, len(titles))}-{safe[title]}.png" for i, title in enumerate(titles)]
+
+
+def repeated(inputs: Inputs, titles: Sequence[str], count: int, array: str = "") -> Request:
+    """Each row `count` times in place. An `.npz` gets the titles as `array`, if that is named."""
+    total = len(titles) * count
+    check_array_bytes(f"{total:,} images", 1000 * total)
+    every = [title for title in titles for _ in range(count)]
+    return Request(
+        [{name: rows.repeat(count, axis=0) for name, rows in inputs.items()}],
+        file_names(every),
+        arrays={array: np.array(every)} if array else {},
+        columns=count if len(titles) > 1 and 1 < count <= 32 else None,
+    )

@@ -1,6 +1,5 @@
 """A class as the condition."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from zoo.conditions.base import Condition, Request, Sides, numbered
+from zoo.conditions.base import Condition, Request, repeated
 from zoo.errors import InputError, listing, unknown
-from zoo.limits import check_array_bytes, check_class_count
+from zoo.limits import check_class_count
 
 
 def fold(name: str) -> str:
@@ -91,15 +90,9 @@ class ClassCondition(Condition):
 
     def request(self, words: Sequence[str], count: int) -> Request:
         labels = self.encode(words or self.names)["label"]
-        check_array_bytes(f"{len(labels) * count:,} images", 1000 * len(labels) * count)
-        columns = count if len(labels) > 1 and 1 < count <= 32 else None
-        labels = labels.repeat(count)
-        names, arrays = self.file_names(labels), self.arrays(labels)
-        return Request([{"label": labels}], names, arrays=arrays, columns=columns)
-
-    def file_names(self, labels: np.ndarray) -> list[str]:
-        safe = [re.sub(r"[^\w-]+", "_", name)[:40] for name in self.names]
-        return [f"{numbered(i, len(labels))}-{safe[y]}.png" for i, y in enumerate(labels.tolist())]
+        request = repeated({"label": labels}, [self.names[label] for label in labels], count)
+        request.arrays = self.arrays(labels.repeat(count))
+        return request
 
     def arrays(self, labels: np.ndarray) -> dict[str, np.ndarray]:
         return {"labels": labels, "class_names": np.array(self.names)}
@@ -134,9 +127,6 @@ class ClassCondition(Condition):
 
     def check_scorable(self, data: Self) -> None:
         self.match(data.names)
-
-    def resized(self, sides: Sides) -> Self:
-        raise InputError("A model of classes makes images of one size only. Leave out the size.")
 
     def arguments(self) -> dict[str, Any]:
         return {"class_names": list(self.names)}

@@ -19,7 +19,7 @@ class Batches:
     def _shuffled(self, epoch: int) -> np.ndarray:
         return np.random.RandomState([self.seed, epoch]).permutation(self.indices)
 
-    def __getitem__(self, step: int) -> tuple[np.ndarray, np.ndarray]:
+    def __getitem__(self, step: int) -> tuple[np.ndarray, ...]:
         if self.balanced:
             draws = np.random.RandomState([self.seed, step]).rand(self.size, 2).tolist()
             groups = [(self.classes[int(a * len(self.classes))], b) for a, b in draws]

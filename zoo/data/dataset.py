@@ -39,7 +39,7 @@ class Dataset(ABC):
         """That of a model of this data."""
 
     @abstractmethod
-    def batch(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def batch(self, indices: np.ndarray) -> tuple[np.ndarray, ...]:
         """Images and their conditions, as a `train_step` takes them."""
 
     @abstractmethod

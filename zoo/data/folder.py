@@ -31,9 +31,9 @@ class FolderSource(LabelledSource):
         if path := _table_in(self.root):
             self._read_table(path, split)
         else:
-            self._read_class_folders()
+            self._read_folders()
 
-    def _read_class_folders(self) -> None:
+    def _read_folders(self) -> None:
         entries = list_entries(self.root)
         folders = sorted((e.name for e in entries if e.is_dir()), key=_natural)
         if not folders:
@@ -53,6 +53,8 @@ class FolderSource(LabelledSource):
 
     def _read_table(self, path: Path, split: str | None) -> None:
         rows = table.read_table(path, split)
+        if not any(row.label for row in rows):
+            raise InputError(f"{path} needs a column named label, with each image's class.")
         incomplete = [f"line {row.line}" for row in rows if not (row.file_name and row.label)]
         self.note_left_out(f"rows of {path.name} without a file_name or a label", incomplete)
         rows = [row for row in rows if row.file_name and row.label]
@@ -60,22 +62,20 @@ class FolderSource(LabelledSource):
         check_class_count(len(self.names))
         found: dict[str, int] = {}
         for row, label in zip(rows, labels, strict=True):
-            name = self._locate(row.file_name)
-            if name is None:
-                raise InputError(
-                    f"{path}, line {row.line}: {row.file_name} is outside the table's folder. "
-                    "A file_name is a path below it."
-                )
+            name = self._locate(path, row)
             if found.setdefault(name, label) != label:
                 raise InputError(f"{path}, line {row.line}: {name} has another label further up.")
         self.files = list(found.items())
 
-    def _locate(self, file_name: str) -> str | None:
+    def _locate(self, listed_in: Path, row: table.Row) -> str:
         """The file's own spelling: a table from Windows or a Mac may differ in case or accents."""
         root = Path(os.path.abspath(self.root))
-        path = Path(os.path.normpath(root / file_name.replace("\\", "/")))
+        path = Path(os.path.normpath(root / row.file_name.replace("\\", "/")))
         if not path.is_relative_to(root):
-            return None
+            raise InputError(
+                f"{listed_in}, line {row.line}: {row.file_name} is outside the table's folder. "
+                "A file_name is a path below it."
+            )
         name = path.relative_to(root).as_posix()
         if os.path.isfile(self.root / name):
             return name

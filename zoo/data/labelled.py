@@ -10,19 +10,18 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from zoo.conditions import ClassCondition
+from zoo.conditions.base import file_names
 from zoo.data.dataset import Dataset
 from zoo.data.folder import FolderSource
 from zoo.data.npz import NpzSource
-from zoo.data.reader import Example, Reader, content_of, write_examples
-from zoo.data.source import Item, LabelledSource
+from zoo.data.single import ImageReader
+from zoo.data.source import LabelledSource
 from zoo.data.tfds import TfdsSource
 from zoo.errors import listing
-from zoo.imaging import decoding
-from zoo.limits import MIN_SIDE, Shape
+from zoo.limits import Shape
 from zoo.pictures import save_images
 from zoo.settings import number
 
-DEFAULT_SIDE = 64
 # For data with fewer images than each count. A discriminator learns scarce data by heart unless it
 # is augmented, and a few hundred images cannot fill 64 dimensions of noise with distinct shapes.
 SCARCE_DEFAULTS: dict[int, dict[str, Any]] = {
@@ -34,6 +33,11 @@ SCARCE_DEFAULTS: dict[int, dict[str, Any]] = {
         "discriminator_learning_rate": 7e-4,
     },
 }
+
+
+def scarce_defaults(images: int) -> dict[str, Any]:
+    tiers = (values for count, values in SCARCE_DEFAULTS.items() if images < count)
+    return {key: value for values in tiers for key, value in values.items()}
 
 
 @dataclass
@@ -57,8 +61,7 @@ class LabelledDataset(Dataset):
         return np.split(indices[np.argsort(labels, kind="stable")], ends[:-1])
 
     def default_settings(self) -> dict[str, Any]:
-        tiers = (values for count, values in SCARCE_DEFAULTS.items() if len(self) < count)
-        return {key: value for values in tiers for key, value in values.items()}
+        return scarce_defaults(len(self))
 
     def summary(self) -> str:
         return f"{super().summary()} in {len(self.class_names):,} classes"
@@ -68,11 +71,11 @@ class LabelledDataset(Dataset):
 
     def save(self, indices: np.ndarray, out: Path) -> None:
         labels = self.labels[indices]
-        names, arrays = self.condition.file_names(labels), self.condition.arrays(labels)
-        save_images(self.chunks(indices), names, out, arrays)
+        names = file_names([self.class_names[label] for label in labels.tolist()])
+        save_images(self.chunks(indices), names, out, self.condition.arrays(labels))
 
 
-class LabelledReader(Reader):
+class LabelledReader(ImageReader):
     @dataclass(frozen=True)
     class Settings:
         batch_size: int = number(64, 2, 4096)
@@ -83,37 +86,14 @@ class LabelledReader(Reader):
         source: LabelledSource = kinds[kind](where, split)
         return source
 
-    def own_shape(self, sources: Sequence[LabelledSource]) -> Shape:
-        """Prepared sets, and small files, keep a size that they share. Others become 64x64."""
-        shapes = set().union(*(source.shapes() for source in sources))
-        sides, *others = {shape[:2] for shape in shapes} or {(DEFAULT_SIDE, DEFAULT_SIDE)}
-        small = min(sides) >= MIN_SIDE and max(sides) <= DEFAULT_SIDE
-        if others or not (small or all(source.is_curated for source in sources)):
-            sides = (DEFAULT_SIDE, DEFAULT_SIDE)
-        return *sides, max((shape[2] for shape in shapes), default=1)
-
     def decode(
         self, sources: Sequence[LabelledSource], shape: Shape, file: BinaryIO
     ) -> dict[str, Any]:
         own_names = [ClassCondition(tuple(source.class_names())).names for source in sources]
         names = list(ClassCondition(tuple(dict.fromkeys(itertools.chain(*own_names)))).names)
-        label_of, found = {name: label for label, name in enumerate(names)}, []
-
-        def items() -> Any:
-            for source, own in zip(sources, own_names, strict=True):
-                for item in source.items():
-                    found.append(label_of[own[item.label]])
-                    yield item
-
-        def read(item: Item) -> Example:
-            if isinstance(item.image, np.ndarray):
-                return Example(decoding.fit_array(item.image, shape), content_of(item.image))
-            pixels, white = decoding.decode(item.image, shape)
-            return Example(pixels, content_of(item.image), white)
-
-        total = sum(source.count() for source in sources)
-        written, index = write_examples(items(), total, read, file)
-        labels = np.array(found)[written]
+        label_of = {name: label for label, name in enumerate(names)}
+        found, index = self.write_images(sources, own_names, shape, file)
+        labels = np.array([label_of[name] for name in found])
 
         # An array's labels are fixed indices. A folder's classes are only those that have images.
         counts = np.bincount(labels, minlength=len(names))

@@ -18,7 +18,7 @@ from zoo.limits import Shape, check_array_bytes, check_class_count
 DAMAGED = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, ValueError)
 
 
-class _NpzFile(Source):
+class NpzFile(Source):
     partner: str  # the array that goes with the images
     takes_maps = False  # the conditions are class numbers, and may be any integers
 
@@ -27,23 +27,27 @@ class _NpzFile(Source):
             raise InputError(f"The split {split!r} was asked for, but {path} has no splits.")
         self.path, self.identity = path, str(path.resolve())
 
-    def _header(self, name: str) -> tuple[tuple[int, ...], np.dtype] | None:
-        """An array's shape and type, without unpacking it."""
+    def _names(self) -> list[str]:
         try:
             with zipfile.ZipFile(self.path) as archive:
-                names = [member.removesuffix(".npy") for member in archive.namelist()]
-                if name in names:
-                    with archive.open(f"{name}.npy") as file:
-                        np.lib.format.read_magic(file)
-                        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-        except (*DAMAGED, KeyError) as error:
+                return [member.removesuffix(".npy") for member in archive.namelist()]
+        except DAMAGED as error:
             raise self._damaged(error) from error
-        if name not in names:
+
+    def _header(self, name: str) -> tuple[tuple[int, ...], np.dtype] | None:
+        """An array's shape and type, without unpacking it."""
+        if name not in (names := self._names()):
             if name == "class_names":
                 return None
             raise InputError(
                 f"{self.path} needs images and {self.partner}, but holds: {listing(names)}."
             )
+        try:
+            with zipfile.ZipFile(self.path) as archive, archive.open(f"{name}.npy") as file:
+                np.lib.format.read_magic(file)
+                shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        except (*DAMAGED, KeyError) as error:
+            raise self._damaged(error) from error
         if dtype.hasobject:
             raise InputError(
                 f"{self.path}: {name} holds Python objects, and reading those could run code. "
@@ -99,7 +103,7 @@ class _NpzFile(Source):
         return self._images_shape("images")[0]
 
 
-class NpzSource(_NpzFile, LabelledSource):
+class NpzSource(NpzFile, LabelledSource):
     partner = "labels"
 
     @functools.cached_property
@@ -132,7 +136,20 @@ class NpzSource(_NpzFile, LabelledSource):
             yield Item("", label, image)
 
 
-class NpzPairs(_NpzFile, PairSource):
+class NpzImages(NpzSource):
+    """The labels may be missing."""
+
+    partner = "nothing else"
+
+    @functools.cached_property
+    def _labels(self) -> np.ndarray:
+        return super()._labels if "labels" in self._names() else np.zeros(self.count(), int)
+
+    def class_names(self) -> list[str]:
+        return super().class_names() if "labels" in self._names() else [""]
+
+
+class NpzPairs(NpzFile, PairSource):
     partner = "conditions"
 
     def shapes(self) -> Iterator[tuple[Shape, Shape]]:

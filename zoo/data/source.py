@@ -48,9 +48,8 @@ class Source(ABC):
             self.notes += (f"Left out {what} ({len(names):,}): {listing(names)}.",)
 
 
-class LabelledSource(Source):
-    @abstractmethod
-    def class_names(self) -> list[str]: ...
+class ItemSource(Source):
+    """Single images. An item's label is its place in the source's list of classes or captions."""
 
     @abstractmethod
     def shapes(self) -> set[Shape]:
@@ -58,6 +57,20 @@ class LabelledSource(Source):
 
     @abstractmethod
     def items(self) -> Iterator[Item]: ...
+
+
+class LabelledSource(ItemSource):
+    @abstractmethod
+    def class_names(self) -> list[str]: ...
+
+
+class CaptionSource(ItemSource):
+    @abstractmethod
+    def captions(self) -> list[list[str]]: ...
+
+    def embeddings(self) -> np.ndarray | None:
+        """Of shape (images, captions, length), if it has those in place of sentences."""
+        return None
 
 
 class PairSource(Source):

@@ -1,5 +1,7 @@
 """`metadata.csv` and `metadata.jsonl`, as spreadsheets and people write them."""
 
+import ast
+import contextlib
 import csv
 import io
 import json
@@ -17,6 +19,7 @@ NAMES = ("metadata.csv", "metadata.jsonl")
 SEPARATORS = ",;\t|"
 NO_VALUE = re.compile(r"NaN|nan|N/A|n/a|NULL|#N/A|#[A-Z/0]+[!?]")  # what tools write into a gap
 SWALLOWED_ROW = re.compile(r"\n.*\.(jpe?g|png|webp|bmp|gif|tiff?|hei[cf])\b", re.IGNORECASE)
+CAPTION = re.compile(r"(caption|text|prompt|description|sentence)s?[\s_-]*\d*")
 COLUMNS = {
     "filename": "file_name",
     "label": "label",
@@ -33,6 +36,7 @@ class Row(NamedTuple):
     label: str = ""
     class_name: str = ""
     split: str = ""
+    captions: tuple[str, ...] = ()
 
 
 def read_text(path: Path) -> str:
@@ -53,8 +57,6 @@ def read_table(path: Path, split: str | None) -> list[Row]:
         raise InputError(f"{path} has no rows with a file_name.")
     if not any(row.label for row in rows):
         rows = [row._replace(label=row.class_name) for row in rows]
-    if not any(row.label for row in rows):
-        raise InputError(f"{path} needs a column named label, with each image's class.")
     if split is None:
         return rows
     splits = sorted({fold(row.split) for row in rows} - {""})
@@ -115,7 +117,23 @@ def _row(path: Path, line: int, cells: list[tuple[str, Any]]) -> Row:
             continue
         if values.setdefault(column, text) != text:
             raise InputError(f"{path}, line {line}: two columns give the {column}. Keep one.")
-    return Row(line, **values)
+    texts = (value for heading, value in cells if CAPTION.fullmatch(fold(heading)))
+    return Row(line, **values, captions=tuple(one for value in texts for one in _captions(value)))
+
+
+def _captions(value: Any) -> list[str]:
+    """A cell may hold a list, as JSON or pandas writes one."""
+    if isinstance(value, str) and re.fullmatch(
+        r"""\[\s*['"].*['"]\s*]""", value.strip(), re.DOTALL
+    ):
+        with contextlib.suppress(ValueError, SyntaxError):
+            value = ast.literal_eval(value.strip())
+    texts = (
+        one.strip()
+        for one in (value if isinstance(value, list) else [value])
+        if isinstance(one, str)
+    )
+    return [text for text in texts if text and not NO_VALUE.fullmatch(text)]
 
 
 def _json_rows(path: Path, text: str) -> Iterator[Row]:
@@ -132,7 +150,7 @@ def _csv_rows(path: Path, text: str) -> Iterator[Row]:
     records = csv_records(path, text, lambda cells: "file_name" in map(_column, cells))
     if records is None:
         raise InputError(
-            f"{path} has no header with the columns file_name and label, separated by commas, "
+            f"{path} has no header with a column file_name, among others separated by commas, "
             "semicolons, tabs or bars."
         )
     for line, cells in records:

@@ -129,6 +129,23 @@ class TfdsSource(_TfdsSet, LabelledSource):
             yield Item("", int(label), pixels)
 
 
+class TfdsImages(TfdsSource):
+    """The labels may be missing."""
+
+    def _find_keys(self, tfds: Any, info: Any) -> tuple[str, str]:
+        kinds = {type(feature): key for key, feature in reversed(list(info.features.items()))}
+        if tfds.features.Image in kinds and tfds.features.ClassLabel not in kinds:
+            return (kinds[tfds.features.Image],) * 2
+        return super()._find_keys(tfds, info)
+
+    def class_names(self) -> list[str]:
+        return [*getattr(self._features[1], "names", []), ""]
+
+    def items(self) -> Iterator[Item]:
+        for pixels, label in self._examples(256 if len(self.shapes()) == 1 else 1):
+            yield Item("", -1 if label.ndim else int(label), pixels)
+
+
 class TfdsPairs(_TfdsSet, PairSource):
     def __init__(self, name: str, split: str | None, roles: Roles) -> None:
         super().__init__(name, split)

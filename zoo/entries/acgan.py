@@ -8,13 +8,13 @@ from keras import ops
 
 from zoo.layers import SpectralDense, dcgan
 from zoo.settings import number
-from zoo.training.class_gan import ClassGAN, ClassSettings
+from zoo.training.class_gan import ClassGAN, DCGANSettings
 from zoo.training.gan import Losses, Tensor
 from zoo.training.networks import call_network
 
 
 @dataclass(frozen=True)
-class ACSettings(ClassSettings):
+class ACSettings(DCGANSettings):
     conditioning: Literal["norm", "concat"] = "concat"
     class_weight: float = number(1.0, 0)  # of the class terms; lower gives more varied pictures
 

@@ -7,14 +7,14 @@ import keras
 from keras import ops
 
 from zoo.layers import LabelEmbedding, LabelMaps, SpectralDense, dcgan
-from zoo.training.class_gan import ClassGAN, ClassSettings
+from zoo.training.class_gan import ClassGAN, DCGANSettings
 from zoo.training.gan import Losses, Tensor
 
 MOST_MAPS = 32  # each map costs as much as an image channel
 
 
 @dataclass(frozen=True)
-class ConcatSettings(ClassSettings):
+class ConcatSettings(DCGANSettings):
     conditioning: Literal["norm", "concat"] = "concat"
     join: Literal["input", "hidden"] = "input"  # where the discriminator gets the label maps
 

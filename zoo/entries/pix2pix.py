@@ -12,8 +12,9 @@ from zoo.layers import SpectralConv2D, patchgan, unet
 from zoo.layers.blocks import leaky
 from zoo.layers.labels import batch_norm
 from zoo.settings import number
+from zoo.training.feature_gan import Seen
 from zoo.training.gan import Losses, Tensor
-from zoo.training.pair_gan import PairGAN, PairSettings, Seen
+from zoo.training.pair_gan import PairGAN, PairSettings
 
 PAPER = {
     "width": 64,

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from zoo.layers import SpectralDense, dcgan
+from zoo.layers import dcgan
 from zoo.training.class_gan import ClassGAN
 from zoo.training.gan import Losses, Tensor
 
@@ -29,10 +29,7 @@ class ProjectionGAN(ClassGAN):
     def build_discriminator(self) -> keras.Model:
         image, label = keras.Input(self.image_shape, name="image"), dcgan.label_input()
         phi = dcgan.features(image, self.settings.width)
-        psi = SpectralDense(1, name="psi")
-        embed = SpectralDense(phi.shape[-1], use_bias=False, name="embed")
-        y = ops.one_hot(label, self.num_classes)
-        logit = psi(phi) + ops.sum(embed(y) * phi, axis=1, keepdims=True)
+        logit = dcgan.projection(phi, ops.one_hot(label, self.num_classes))
         return keras.Model({"image": image, "label": label}, logit, name="discriminator")
 
     def train_step(self, data: Any) -> Losses:

@@ -14,8 +14,9 @@ from zoo.layers import CropLike, OneHotMap, PadToMultiple, SpectralConv2D, SubPi
 from zoo.layers.blocks import LEVELS, channels_at, conv, doubled, leaky, per_channel
 from zoo.layers.labels import batch_norm
 from zoo.settings import number
+from zoo.training.feature_gan import Seen
 from zoo.training.gan import Losses, Tensor
-from zoo.training.pair_gan import PairGAN, PairSettings, Seen
+from zoo.training.pair_gan import PairGAN, PairSettings
 
 
 @dataclass(frozen=True)

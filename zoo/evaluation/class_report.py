@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from zoo.evaluation.class_scorer import ClassScorer
 
 RELIABLE_COUNT = 500  # fewer images than this cannot pin down a covariance of 128 features
-COLLAPSED_VARIETY = 0.25
 COPIES_WORTH_A_WARNING = 0.05
 
 
@@ -51,7 +50,6 @@ def _class_reports(
     each = int(np.clip(scorer.count // len(present), 8, 500))
     fake = scorer.sample(model, np.repeat(present, each), model_labels)
     anywhere = scorer.indices[:: max(1, len(scorer.indices) // 32)]
-    pooled_variety = metrics.variety(copies.thumbnails(data.images(anywhere)))
     counts, reports = data.counts(), []
     for position, label in enumerate(present.tolist()):
         own, rows = real.labels == label, slice(position * each, (position + 1) * each)
@@ -61,9 +59,9 @@ def _class_reports(
         count = len(members) if len(members) >= 4 else 8
         made = model.generate([int(model_labels[label])] * count, seed=label)
         covered = metrics.covered(real.features[own], scorer.radii[own], fake.features[rows])
-        wanted = metrics.variety(copies.thumbnails(data.images(members)))
-        wanted = wanted if len(members) > 1 else pooled_variety
-        variety = metrics.variety(copies.thumbnails(made)) / wanted if wanted > 1e-3 else 1.0
+        variety = copies.variety_beside(
+            made, data.images(members if len(members) > 1 else anywhere)
+        )
         reports.append(
             {
                 "name": model.condition.names[model_labels[label]],
@@ -74,7 +72,7 @@ def _class_reports(
                 ),
                 "coverage": float(covered.mean()),
                 "variety": variety,
-                "collapsed": variety < COLLAPSED_VARIETY,
+                "collapsed": variety < copies.COLLAPSED_VARIETY,
             }
         )
     return reports

@@ -1,9 +1,13 @@
 """A small classifier, trained once on the real images, that lends its features to the scores."""
 
 import math
+import random
 import shutil
 import zipfile
+import zlib
+from abc import ABC, abstractmethod
 from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 from tqdm import trange
@@ -19,31 +23,49 @@ FEATURES = 128
 BATCH_SIZE = 64
 
 
-class Classifier:
-    """Args:
-    data: it learns from the part that is not held out.
-    kept_at: a second home beside the cache, so that a run's scores compare on any machine.
+class Learner(ABC):
+    """A network that is trained on the real data once, and cached.
+
+    Args:
+        data: it learns from the part that is not held out.
+        kept_at: a second home beside the cache, so that a run's scores compare on any machine.
     """
 
-    def __init__(self, data: LabelledDataset, kept_at: Path | None = None) -> None:
-        self.network = _build(data.image_shape, len(data.class_names))
+    name: ClassVar[str]
+    least_steps = 200
+
+    def __init__(self, data: Any, kept_at: Path | None = None) -> None:
+        self.data, before = data, random.getstate()
+        random.seed(0)  # Keras' initialisers take their seeds from it
+        self.network = self.build()
+        random.setstate(before)
         self._run = backend.compiled_inference(self.network)
-        name = f"{data.fingerprint}-{len(data.class_names)}-v{VERSION}.npz"
-        cached = cache_folder("classifiers") / name
+        key = zlib.crc32(ascii(self.identity()).encode())
+        cached = cache_folder("classifiers") / f"{data.fingerprint}-{key}-v{VERSION}.npz"
         if kept_at and self._load(kept_at):
             return
         if not self._load(cached):
-            self._train(data)
+            self._train()
             with replacing(cached) as draft:
                 np.savez(draft, *self.network.get_weights())
         if kept_at:
             with replacing(kept_at) as draft:
                 shutil.copyfile(cached, draft)
 
-    def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Features and predicted labels, for a batch of uint8 images."""
-        features, logits = map(np.asarray, self._run(images))
-        return features, logits.argmax(1)
+    @abstractmethod
+    def identity(self) -> object:
+        """What decides the network, beside the data's fingerprint."""
+
+    @abstractmethod
+    def build(self) -> keras.Model: ...
+
+    @abstractmethod
+    def learner(self) -> tuple[keras.Model, Any]:
+        """The part to train, and its loss."""
+
+    def example(self, images: np.ndarray, given: np.ndarray, step: int) -> tuple[Any, np.ndarray]:
+        """Its inputs and targets, for a batch of the data."""
+        return images, given
 
     def _load(self, path: Path) -> bool:
         try:
@@ -53,23 +75,41 @@ class Classifier:
             return False
         return True
 
-    def _train(self, data: LabelledDataset) -> None:
-        steps = int(np.clip(2 * len(data) // BATCH_SIZE, 200, 1500))
-        learner = keras.Model(self.network.input, self.network.outputs[1])
-        learner.compile(
-            keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(3e-3, steps)),
-            keras.losses.SparseCategoricalCrossentropy(from_logits=True),
+    def _train(self) -> None:
+        steps = int(np.clip(2 * len(self.data) // BATCH_SIZE, self.least_steps, 1500))
+        learner, loss = self.learner()
+        rate = keras.optimizers.schedules.CosineDecay(3e-3, steps)
+        learner.compile(keras.optimizers.Adam(rate), loss)
+        batches = Batches(self.data, BATCH_SIZE, seed=0)
+        train = backend.Devices(learner).stepper(learner)
+        shifts = (
+            np.random.RandomState(0).uniform(-1, 1, (steps, 2)) * self.data.image_shape[:2] / 14
         )
-        batches, train = (
-            Batches(data, BATCH_SIZE, seed=0),
-            backend.Devices(learner).stepper(learner),
-        )
-        shifts = np.random.RandomState(0).uniform(-1, 1, (steps, 2)) * data.image_shape[:2] / 14
-        for step in trange(
-            steps, desc="Training the scoring classifier", leave=False, delay=1, mininterval=1
-        ):
-            images, labels = batches[step]
-            train((np.roll(images, tuple(shifts[step].round().astype(int)), (1, 2)), labels))
+        title = f"Training the scoring {self.name}"
+        for step in trange(steps, desc=title, leave=False, delay=1, mininterval=1):
+            images, given = batches[step]
+            images = np.roll(images, tuple(shifts[step].round().astype(int)), (1, 2))
+            train(self.example(images, given, step))
+
+
+class Classifier(Learner):
+    data: LabelledDataset
+    name = "classifier"
+
+    def identity(self) -> object:
+        return self.data.class_names
+
+    def build(self) -> keras.Model:
+        return _build(self.data.image_shape, len(self.data.class_names))
+
+    def learner(self) -> tuple[keras.Model, Any]:
+        loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+        return keras.Model(self.network.input, self.network.outputs[1]), loss
+
+    def __call__(self, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Features and predicted labels, for a batch of uint8 images."""
+        features, logits = map(np.asarray, self._run(images))
+        return features, logits.argmax(1)
 
 
 def _build(image_shape: tuple[int, int, int], num_classes: int) -> keras.Model:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from zoo.data import Dataset
-from zoo.evaluation.metrics import squared_distances
+from zoo.evaluation.metrics import squared_distances, variety
 
 COPY_RATIO = 0.5
+COLLAPSED_VARIETY = 0.25
 
 
 class Nearest(NamedTuple):
@@ -29,6 +30,12 @@ def thumbnails(images: np.ndarray) -> np.ndarray:
         blocks = images[:, : rows * factor, : columns * factor]
         images = blocks.reshape(count, rows, factor, columns, factor, channels).mean((2, 4))
     return images.reshape(count, -1).astype(np.float32) / np.float32(127.5) - 1
+
+
+def variety_beside(samples: np.ndarray, real: np.ndarray) -> float:
+    """How far samples lie from each other, as a share of the same among real images."""
+    wanted = variety(thumbnails(real))
+    return variety(thumbnails(samples)) / wanted if wanted > 1e-3 else 1.0
 
 
 def nearest_training_images(samples: np.ndarray, data: Dataset) -> Nearest:

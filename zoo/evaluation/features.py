@@ -61,13 +61,8 @@ def features_or_none(name: str | None, instead: str) -> Features | None:
 def _resnet() -> Callable[[Any], Any]:
     features = functools.partial(resnet.pooled_features, hub.fetch(resnet.REPOSITORY))
 
-    def run(images: Any) -> Any:
-        """Small images are enlarged to 128 pixels, or the last layers would see one cell."""
-        if (scale := 128 / min(images.shape[1:3])) > 1:
-            images = keras.ops.image.resize(images, [round(scale * n) for n in images.shape[1:3]])
-        return features(images)
-
-    return run
+    # Below 128 pixels, the last layers would see one cell.
+    return lambda images: features(hub.enlarged(images, 128))
 
 
 def _inception() -> Callable[[Any], Any]:

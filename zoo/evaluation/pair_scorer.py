@@ -1,35 +1,32 @@
 """Scores for pairs: how like real images the results are, and how near to their own targets."""
 
-import functools
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from zoo import pictures
 from zoo.conditions.picture import KEPT_SAMPLES
 from zoo.data.paired import PairedDataset
-from zoo.evaluation import copies, pixels
-from zoo.evaluation.features import features_or_none
-from zoo.evaluation.scorer import SEED, Scorer, named_scores
+from zoo.evaluation import pixels
+from zoo.evaluation.feature_scorer import (
+    MOST_IMAGES,
+    RELIABLE_COUNT,
+    FeatureScorer,
+    kid_names,
+    spread,
+)
+from zoo.evaluation.scorer import SEED, named_scores
 from zoo.sampling import Sampler
 
-LEAST_SAMPLES, MOST_IN_A_RUN, MOST_IMAGES = 100, 200, 1000
-RELIABLE_COUNT = 50  # different inputs; fewer leave KID to chance
+LEAST_SAMPLES, MOST_IN_A_RUN = 100, 200
 SHARPNESS = 0.7, 1.3
 
 
-class PairScorer(Scorer):
+class PairScorer(FeatureScorer):
+    """It ranks by KID. L1 and SSIM would favour early, blurred pictures."""
+
     data: PairedDataset
-
-    def __init__(self, data: PairedDataset, features: str | None, kept_at: Path | None) -> None:
-        self.data, self.is_run = data, kept_at is not None
-        self.features = features_or_none(features, "L1 and SSIM; a run keeps its latest model")
-
-    @functools.cached_property
-    def real(self) -> np.ndarray:
-        assert self.features
-        return self.features(self.data.chunks(_spread(np.arange(len(self.data)), MOST_IMAGES)))
+    without_features = "L1 and SSIM; a run keeps its latest model"
 
     def _pairs(self, model: Sampler) -> tuple[np.ndarray, str]:
         """A model has learned its training pairs, so only the others tell how good it is."""
@@ -40,46 +37,33 @@ class PairScorer(Scorer):
 
     def score(self, model: Sampler, most: int = MOST_IN_A_RUN) -> dict[str, Any]:
         data, (pairs, what) = self.data, self._pairs(model)
-        pairs = _spread(pairs, most)
+        pairs = spread(pairs, most)
         chosen = np.resize(pairs, max(len(pairs), LEAST_SAMPLES))  # again, with other noise
         made = model.generate_stream(map(data.inputs, data.parts(chosen)), SEED)
-        done, rows, fake = 0, [], []
+        done, rows, fake = 0, [], list[np.ndarray]()
         for images in made:
             targets = data.images(chosen[done : done + len(images)])
             done += len(images)
             rows.append(pixels.compare(images, targets))
-            if self.features:
-                fake.append(self.features([images]))
+            fake += self.features_of([images])
         l1, ssim, steps, real_steps = np.concatenate(rows).mean(0).tolist()
         scores: dict[str, Any] = {"l1": l1, "ssim": ssim, "sharpness": steps / (real_steps or 1)}
         protocol = f"L1, SSIM and sharpness of {len(chosen):,} samples from {len(pairs):,} {what}"
         protocol = protocol.removesuffix("s" * (len(pairs) == 1))
-        if self.features:
-            sides = self.real, np.concatenate(fake)
-            scores = self.features.scores(*sides) | scores
-            protocol += f"; {self.features.protocol(*sides)}"
-        return scores | {"protocol": protocol}
-
-    def rank(self, scores: dict[str, Any]) -> float:
-        """Not L1 or SSIM, which favour early, blurred pictures. Nor KID, of just a few images."""
-        kid = (value for name, value in scores.items() if name.startswith("kid_"))
-        return float(next(kid, 0)) if len(self.data) >= RELIABLE_COUNT else 0
+        return self.with_kid(scores | {"protocol": protocol}, fake)
 
     def panels(self, scores: dict[str, Any]) -> dict[str, list[str]]:
-        kid = [name for name in scores if name.startswith("kid_")]
+        kid = kid_names(scores)
         first = {"KID (lower is better)": kid} if kid else {"L1 (lower is better)": ["l1"]}
         return first | {"likeness to the targets": ["ssim", "sharpness"]}
 
     def report(self, model: Sampler, nearest: Path | None) -> dict[str, Any]:
         pairs = self._pairs(model)[0]
-        inputs = self.data.inputs(_spread(pairs, 16))
+        inputs = self.data.inputs(spread(pairs, 16))
         one, other = (np.concatenate(list(model.generate_batches(inputs, s))) for s in (1, 2))
         report = self.score(model, MOST_IMAGES)
         report["variety"] = float(pixels.compare(one, other)[:, 0].mean())
-        if nearest:
-            found = copies.nearest_training_images(one[:KEPT_SAMPLES], self.data).indices
-            both = np.concatenate([one[: len(found)], self.data.images(found)])
-            pictures.save_sheet(both, nearest, columns=len(found))
+        self.save_nearest(one[:KEPT_SAMPLES], nearest)
         warnings = []
         own, given = model.training_data, self.data.about
         is_kin = own.get("name") == given["name"] and given.get("split") in (None, own.get("split"))
@@ -102,8 +86,3 @@ class PairScorer(Scorer):
     def describe(report: dict[str, Any]) -> list[str]:
         lines = named_scores(report, "l1", "ssim", "sharpness", "variety")
         return [*lines, f"Measured: {report['protocol']}."]
-
-
-def _spread(indices: np.ndarray, most: int) -> np.ndarray:
-    count = min(most, len(indices))
-    return indices[np.arange(count) * len(indices) // count]

@@ -18,16 +18,16 @@ def label_input() -> Tensor:
     return keras.Input((), dtype="int32", name="label")
 
 
-def _channels(width: int, level: int) -> int:
+def channels_of(width: int, level: int) -> int:
     """Level 1 has half the image's side, level 2 a quarter, and so on."""
     return int(width * min(2 ** (level - 1), 8))
 
 
-def _sides(image_shape: Shape, level: int) -> tuple[int, int]:
+def sides_of(image_shape: Shape, level: int) -> tuple[int, int]:
     return math.ceil(image_shape[0] / 2**level), math.ceil(image_shape[1] / 2**level)
 
 
-def _levels(image_shape: Shape, smallest: int) -> int:
+def levels_of(image_shape: Shape, smallest: int) -> int:
     """How many halvings bring the longer side down to `smallest` or less."""
     return math.ceil(math.log2(max(image_shape[:2]) / smallest))
 
@@ -42,7 +42,7 @@ def _activate(x: Tensor) -> Tensor:
     return layers.LeakyReLU(0.2)(x)
 
 
-def _crop(x: Tensor, sides: tuple[int, int]) -> Tensor:
+def cropped(x: Tensor, sides: tuple[int, int]) -> Tensor:
     """An odd side comes out of doubling one too long."""
     return x if x.shape[1:3] == sides else x[:, : sides[0], : sides[1], :]
 
@@ -52,13 +52,28 @@ def class_generator(
 ) -> keras.Model:
     """G(z, y). The label's embedding joins the noise, and may also steer each batch norm."""
     noise, label = keras.Input((noise_dim,), name="noise"), label_input()
-    levels = _levels(image_shape, smallest=7)
-    first_shape = (*_sides(image_shape, levels), _channels(width, levels))
-
-    # Two guards against collapse to one picture a class: the embedding starts small beside the
-    # noise, and batch norm acts while the features are flat, so that every position must vary.
+    # The embedding starts small beside the noise, which guards against one picture a class.
     embedding = LabelEmbedding(num_classes, 32, stddev=0.05, name="embedding")(label)
+
+    def norm(x: Tensor, name: str) -> Tensor:
+        return ConditionalBatchNorm(num_classes, name=name)(x, label)
+
     x = layers.Concatenate()([noise, embedding])
+    image = painted(x, image_shape, width, norm if conditional_norm else _plain_norm)
+    return keras.Model({"noise": noise, "label": label}, image, name="generator")
+
+
+def _plain_norm(x: Tensor, name: str) -> Tensor:
+    return batch_norm(name=name)(x)
+
+
+def painted(
+    x: Tensor, image_shape: Shape, width: int, norm: Callable[[Tensor, str], Tensor] = _plain_norm
+) -> Tensor:
+    """From a vector to an image."""
+    levels = levels_of(image_shape, smallest=7)
+    first_shape = (*sides_of(image_shape, levels), channels_of(width, levels))
+    # Against collapse, batch norm acts while the features are flat: every position must vary.
     x = layers.Dense(
         math.prod(first_shape), use_bias=False, kernel_initializer=_dcgan_normal(), name="dense"
     )(x)
@@ -66,7 +81,7 @@ def class_generator(
 
     for level in range(levels - 1, 0, -1):
         x = layers.Conv2DTranspose(
-            _channels(width, level),
+            channels_of(width, level),
             kernel_size=4,
             strides=2,
             padding="same",
@@ -74,12 +89,7 @@ def class_generator(
             kernel_initializer=_dcgan_normal(),
             name=f"up_{level}",
         )(x)
-        x = _crop(x, _sides(image_shape, level))
-        if conditional_norm:
-            x = ConditionalBatchNorm(num_classes, name=f"norm_{level}")(x, label)
-        else:
-            x = batch_norm(name=f"norm_{level}")(x)
-        x = _activate(x)
+        x = _activate(norm(cropped(x, sides_of(image_shape, level)), f"norm_{level}"))
 
     # The last doubling is sub-pixel: a CPU is slow at convolutions with one or three outputs.
     x = layers.Conv2D(
@@ -90,9 +100,8 @@ def class_generator(
         # The mean of each 2x2 window holds nothing of the checkerboard that doubling leaves on
         # photos. Grey sets tend to be strokes, which must stay sharp.
         x = layers.AveragePooling2D(2, strides=1, padding="same")(x)
-    x = _crop(x, image_shape[:2])
-    image = layers.Activation("tanh", dtype="float32")(x)
-    return keras.Model({"noise": noise, "label": label}, image, name="generator")
+    x = cropped(x, image_shape[:2])
+    return layers.Activation("tanh", dtype="float32")(x)
 
 
 def features(
@@ -100,10 +109,17 @@ def features(
 ) -> Tensor:
     """phi(x): strided convolutions down to 4x4 and a dense layer, all with spectral norm."""
     x = image
-    for level in range(1, _levels(image.shape[1:], smallest=4) + 1):
+    for level in range(1, levels_of(image.shape[1:], smallest=4) + 1):
         kernel_size = 3 if x.shape[1] % 2 else 4
-        x = SpectralConv2D(_channels(width, level), kernel_size, 2, name=f"down_{level}")(x)
+        x = SpectralConv2D(channels_of(width, level), kernel_size, 2, name=f"down_{level}")(x)
         x = _activate(x)
         if level == 1:
             x = after_first(x)
     return _activate(SpectralDense(8 * width, name="features")(layers.Flatten()(x)))
+
+
+def projection(phi: Tensor, y: Tensor) -> Tensor:
+    """psi(phi) + embed(y) . phi (Miyato and Koyama, 2018)."""
+    psi = SpectralDense(1, name="psi")
+    embed = SpectralDense(phi.shape[-1], use_bias=False, name="embed")
+    return psi(phi) + ops.sum(embed(y) * phi, axis=1, keepdims=True)

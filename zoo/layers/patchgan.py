@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import keras
-
 from zoo.layers.blocks import leaky
 from zoo.layers.spectral_norm import SpectralConv2D
-from zoo.pretrained import mobilenet
 
 Tensor = Any
 
@@ -22,18 +19,3 @@ def patch_layers(first: Tensor, name: str) -> list[Tensor]:
             leaky(SpectralConv2D(channels * width, 4, stride, name=f"{name}_{layer}")(found[-1]))
         )
     return [*found, SpectralConv2D(1, 4, name=f"{name}_logits")(found[-1])]
-
-
-def feature_critic() -> keras.Model:
-    """Logits from each of a frozen ImageNet network's feature maps (Sauer et al., 2021).
-
-    Such features tell real from fake at once, where a discriminator on pixels must first learn to
-    see. That brings sharp pictures in a minute or two.
-    """
-    maps, logits = [keras.Input((None, None, n)) for n in mobilenet.CHANNELS], []
-    for level, x in enumerate(maps):
-        layers = ((64 if level else 32, 2 if level < 2 else 1), (64, 2 if level < 3 else 1))
-        for layer, (channels, stride) in enumerate(layers):
-            x = leaky(SpectralConv2D(channels, 3, stride, name=f"critic_{level}_{layer}")(x))
-        logits.append(SpectralConv2D(1, 3, name=f"critic_{level}_logits")(x))
-    return keras.Model(maps, logits, name="critic")

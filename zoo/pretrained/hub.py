@@ -54,6 +54,12 @@ def pad(x: Tensor, pixels: int) -> Tensor:
     return ops.pad(x, ((0, 0), (pixels, pixels), (pixels, pixels), (0, 0))) if pixels else x
 
 
+def enlarged(images: Tensor, least_side: int) -> Tensor:
+    scale = least_side / min(images.shape[1:3])
+    sides = [round(scale * side) for side in images.shape[1:3]]
+    return ops.image.resize(images, sides) if scale > 1 else images
+
+
 def standardised(images: Tensor) -> Tensor:
     """From -1 to 1, grey or colour, to what ImageNet networks take."""
     # As a 1x1 convolution, because a CPU is slow to broadcast over three channels.

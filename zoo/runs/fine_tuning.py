@@ -13,7 +13,7 @@ from zoo.training.gan import GAN
 def inherit(model: GAN, parent: GAN) -> None:
     """Copy every weight that fits, from the parent's averaged generator and its discriminator.
 
-    A class that the parent has keeps what was learned for it; a new one starts as their mean.
+    A class or word that the parent has keeps what was learned; a new one starts as their mean.
     """
     old_names, new_names = _class_names(parent), _class_names(model)
     places = {name: label for label, name in enumerate(old_names)}
@@ -22,7 +22,7 @@ def inherit(model: GAN, parent: GAN) -> None:
         places = {number: label for label, number in enumerate(numbers)}
     if old_names != new_names:
         known = sum(name in places for name in new_names)
-        say(f"The model to start from knows {known:,} of the {len(new_names):,} classes by name.")
+        say(f"The model to start from knows {known:,} of the {len(new_names):,} classes or words.")
     rows = [places.get(name, len(old_names)) for name in new_names]
     class_axes = {} if old_names == new_names else _class_axes(parent)
     old, new = _weights(parent, parent.ema_generator), _weights(model, model.generator)
@@ -47,7 +47,7 @@ def inherit(model: GAN, parent: GAN) -> None:
 
 
 def _class_names(model: GAN) -> list[str]:
-    return list(model.condition.arguments().get("class_names", []))
+    return list(model.condition.arguments().get(model.condition.slots_argument, []))
 
 
 def _weights(model: GAN, generator: keras.Model) -> dict[tuple[str, str, int], Any]:
@@ -67,10 +67,10 @@ def _weights(model: GAN, generator: keras.Model) -> dict[tuple[str, str, int], A
 def _class_axes(parent: GAN) -> dict[tuple[str, str, int], int]:
     """The axes that end in a slot for each class: those that change with the class count."""
     names = _class_names(parent)
-    names = names[1:] if len(names) > 1 else [*names, f"not {names[0]}"]
+    names = names[1:] if len(names) > 1 else [*names, f"{names[0]}x"]
     of_the_condition = {*parent.condition.arguments(), "samples"}
     config = {k: v for k, v in parent.get_config().items() if k not in of_the_condition}
-    probe = type(parent).from_config(config | {"class_names": names})
+    probe = type(parent).from_config(config | {parent.condition.slots_argument: names})
     own, other = _weights(parent, parent.generator), _weights(probe, probe.generator)
     return {
         key: axis

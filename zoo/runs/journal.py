@@ -132,7 +132,7 @@ class Journal:
         panels = self.scorer.panels(scores)
         plots.save_curves(self.rows, panels, self.folder.curves)
         self._commit()
-        main = next(iter(panels.values()))[0]
+        main = next(name for names in panels.values() for name in names if name in scores)
         return {main.partition("_")[0]: f"{scores[main]:.1f}"}
 
     def write_report(self) -> None:

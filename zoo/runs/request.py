@@ -1,6 +1,5 @@
 """What a user asked to train, and what that comes to once presets and defaults are applied."""
 
-import dataclasses
 import math
 import shlex
 from collections.abc import Mapping
@@ -117,8 +116,8 @@ def complete(model_settings: Any, run_settings: Any, values: Mapping[str, Any]) 
     merged: dict[str, Any] = {}
     for kind in kinds:
         own = {key: values[key] for key in zoo_settings.names(kind) if key in values}
-        merged |= dataclasses.asdict(zoo_settings.make(kind, own))
-    return {k: list(value) if isinstance(value, tuple) else value for k, value in merged.items()}
+        merged |= zoo_settings.as_json(zoo_settings.make(kind, own))
+    return merged
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,10 @@ class Session:
             self.parent = load(from_model, runtime="keras")
             if (other := registry.entry_name(type(self.parent))) != name:
                 raise InputError(f"{from_model} belongs to the entry {other}, and not to {name}.")
+            if (taken := self.parent.condition.kind) != data.condition.kind:
+                raise InputError(
+                    f"{from_model} takes {taken}, and the data has {data.condition.kind}."
+                )
 
         values = data.default_settings()
         if self.parent:

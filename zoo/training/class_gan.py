@@ -27,6 +27,10 @@ Tensor = Any
 @dataclass(frozen=True)
 class ClassSettings(GANSettings):
     width: int = number(16, 1, 256)  # channels of the layers next to the image
+
+
+@dataclass(frozen=True)
+class DCGANSettings(ClassSettings):
     conditioning: Literal["norm", "concat"] = "norm"  # how the generator takes the label
 
 
@@ -42,7 +46,7 @@ class ClassGAN(GAN):
         **options: the fields of the entry's `Settings`, and `dtype` for mixed precision.
     """
 
-    Settings: ClassVar[type[ClassSettings]] = ClassSettings
+    Settings: ClassVar[type[ClassSettings]] = DCGANSettings
     settings: ClassSettings
     condition: ClassCondition
 
@@ -77,13 +81,11 @@ class ClassGAN(GAN):
                 self.check_discriminator(discriminator, ops.zeros((1, *self.image_shape)), label)
 
         # How often each class was seen; the last slot counts labels that are out of range.
-        self.label_counts = self.add_weight(
-            (self.num_classes + 1,), "zeros", trainable=False, autocast=False, name="label_counts"
-        )
+        self.label_counts = self.add_state("label_counts", self.num_classes + 1)
         self.adopt(generator, discriminator, example)
 
     def build_generator(self) -> keras.Model:
-        s = self.settings
+        s: Any = self.settings
         return class_generator(
             self.image_shape, self.num_classes, s.noise_dim, s.width, s.conditioning == "norm"
         )
@@ -94,17 +96,17 @@ class ClassGAN(GAN):
             raise ValueError("it must take [image, label] and return one logit")
 
     def read_batch(self, data: Any) -> tuple[Tensor, Tensor]:
-        """Real images from -1 to 1, augmented, and their labels."""
+        """Real images from -1 to 1, as the losses see them, and their labels."""
         images, labels, _ = keras.utils.unpack_x_y_sample_weight(data)
         self.check_batch(images, labels)
-        images = ops.cast(ops.reshape(images, (-1, *self.image_shape)), "float32") / 127.5 - 1
+        images = self.scaled_images(images)
         labels = ops.cast(ops.reshape(labels, (-1,)), "int32")
         valid = ops.logical_and(labels >= 0, labels < self.num_classes)
         slots = ops.one_hot(ops.where(valid, labels, self.num_classes), self.num_classes + 1)
         self.label_counts.assign(self.label_counts + backend.sum_over_replicas(ops.sum(slots, 0)))
         # A compiled step cannot raise, so a bad label trips the NaN guard, which then names it.
         images += ops.where(ops.all(valid), 0.0, math.nan)
-        return self.augment(images, "real"), labels
+        return self.as_seen(images, "real"), labels
 
     def check_batch(self, images: Any, labels: Any) -> None:
         if labels is None:
@@ -122,9 +124,6 @@ class ClassGAN(GAN):
     def forget_progress(self) -> None:
         super().forget_progress()
         self.label_counts.assign(np.zeros(self.label_counts.shape))
-
-    def images_seen(self) -> int:
-        return int(self.label_counts.numpy().sum(dtype=np.float64))
 
     def check_conditions_seen(self) -> None:
         if self.label_counts.numpy()[-1]:

@@ -94,16 +94,24 @@ class GAN(keras.Model, Sampler):
         self.ema_generator.set_weights(generator.get_weights())
         self.ema_generator.trainable = False
         self.step = self.add_weight((), "zeros", "int", trainable=False, name="step")
-        self.augment_chance = self.add_weight(
-            (), "zeros", trainable=False, autocast=False, name="augment_chance"
-        )
+        self.augment_chance = self.add_state("augment_chance")
+        self.image_count = self.add_state("image_count")
         self.built = True
+
+    def add_state(self, name: str, *shape: int) -> Any:
+        """Floats that a step keeps up to date, and a checkpoint holds."""
+        return self.add_weight(shape, "zeros", trainable=False, autocast=False, name=name)
+
+    @property
+    def painter(self) -> keras.Model:
+        """The part of the generator that trains against the discriminator."""
+        return self.generator
 
     def discriminators(self) -> dict[str, keras.Model]:
         networks = {"discriminator": self.discriminator, "critic": self.critic}
         return {role: network for role, network in networks.items() if network is not None}
 
-    def _discriminator_variables(self) -> list[Any]:
+    def discriminator_variables(self) -> list[Any]:
         return [v for one in self.discriminators().values() for v in one.trainable_variables]
 
     # The losses. Override either one in a subclass.
@@ -116,6 +124,13 @@ class GAN(keras.Model, Sampler):
 
     # The parts of a `train_step`.
 
+    def scaled_images(self, images: Tensor) -> Tensor:
+        """From uint8 to the range -1 to 1. They are counted as seen."""
+        images = ops.reshape(images, (-1, *self.image_shape))
+        rows = backend.sum_over_replicas(ops.cast(ops.shape(images)[0], "float32"))
+        self.image_count.assign(self.image_count + rows)
+        return ops.cast(images, "float32") / 127.5 - 1
+
     def draw_noise(self, rows: Tensor) -> Tensor:
         return draws.normal(self.settings.seed, self.step, "noise", rows, self.noise_dim)
 
@@ -127,10 +142,10 @@ class GAN(keras.Model, Sampler):
             noise = self.draw_noise(ops.shape(next(iter(conditions.values())))[0])
 
         def forward() -> tuple[Tensor, None]:
-            images = call_network(self.generator, {"noise": noise, **conditions}, training=True)
+            images = call_network(self.painter, {"noise": noise, **conditions}, training=True)
             return self.as_seen(images, "fake"), None
 
-        images, _, pull_back = backend.vjp(forward, self.generator.trainable_variables)
+        images, _, pull_back = backend.vjp(forward, self.painter.trainable_variables)
         return Fakes(images, pull_back)
 
     def as_seen(self, images: Tensor, purpose: str) -> Any:
@@ -160,7 +175,7 @@ class GAN(keras.Model, Sampler):
 
     def update_discriminator(self, loss_terms: Callable[[], Losses], real: Tensor) -> Losses:
         """One optimizer step on the sum of the named terms, which it returns."""
-        variables, optimizer = self._discriminator_variables(), self.optimizer.of.discriminator
+        variables, optimizer = self.discriminator_variables(), self.optimizer.of.discriminator
         terms, gradients = _differentiate(loss_terms, optimizer, real, variables)
         backend.apply(optimizer, gradients, variables)
         if self.settings.augment and "d_loss" in terms:
@@ -178,7 +193,7 @@ class GAN(keras.Model, Sampler):
         """The same for the generator, whose terms depend on the fake images. It ends the step."""
         optimizer = self.optimizer.of.generator
         terms, (gradient,) = _differentiate(loss_terms, optimizer, fakes.images, [], fakes.images)
-        backend.apply(optimizer, fakes.pull_back(gradient), self.generator.trainable_variables)
+        backend.apply(optimizer, fakes.pull_back(gradient), self.painter.trainable_variables)
         half_life = self.settings.ema * ops.cast(self.step + 1, "float32")
         averaging.update_average(self.ema_generator, self.generator, half_life)
         self.step.assign(self.step + 1)
@@ -278,11 +293,11 @@ class GAN(keras.Model, Sampler):
             keras.optimizers.schedules.PolynomialDecay(rate / steps, steps, rate) if steps else rate
         )
         pair = OptimizerPair(
-            self._built_optimizer(generator_optimizer, rising, self.generator.trainable_variables),
+            self._built_optimizer(generator_optimizer, rising, self.painter.trainable_variables),
             self._built_optimizer(
                 discriminator_optimizer,
                 self.settings.discriminator_learning_rate,
-                self._discriminator_variables(),
+                self.discriminator_variables(),
             ),
         )
         super().compile(optimizer=pair, auto_scale_loss=False, **kwargs)
@@ -315,8 +330,7 @@ class GAN(keras.Model, Sampler):
             **self.condition.arguments(),
             "image_shape": list(self.image_shape),
             "dtype": self.dtype_policy.name,
-            **dataclasses.asdict(self.settings),
-            "augment": list(self.settings.augment),
+            **zoo_settings.as_json(self.settings),
             "record": dataclasses.asdict(self.record),
             **networks,
         }
@@ -360,10 +374,10 @@ class GAN(keras.Model, Sampler):
             if kwargs.get(name) is not None and np.any(kwargs[name] != 0):
                 raise InputError(f"fit takes no {name}. To score a model, use zoo.evaluate.")
         if hasattr(x, "__array__"):
-            x, y = np.asarray(x), None if y is None else np.asarray(y)
+            x, y = np.asarray(x), None if y is None else self.as_arrays(y)
             self.check_batch(x, y)
-            if len(x) != len(y) or not len(x):
-                raise InputError(f"There are {len(x):,} images and {len(y):,} conditions.")
+            if (count := len(x if y is None else y)) != len(x) or not count:
+                raise InputError(f"There are {len(x):,} images and {count:,} conditions.")
             self.check_arrays(x, y)
             self.meet_batch(x, y)
         elif isinstance(spec := getattr(x, "element_spec", None), tuple) and len(spec) == 2:
@@ -387,6 +401,10 @@ class GAN(keras.Model, Sampler):
 
     # What an entry may add around the steps.
 
+    def as_arrays(self, conditions: Any) -> np.ndarray:
+        """What `fit` was given beside an array of images, as a step takes it."""
+        return np.asarray(conditions)
+
     def check_batch(self, images: Any, conditions: Any) -> None:
         """Raise `InputError` for arrays, tensors or specs of the wrong shape or type."""
 
@@ -398,6 +416,9 @@ class GAN(keras.Model, Sampler):
 
     def meet_dataset(self, dataset: Any) -> None:
         """The same for a `tf.data.Dataset`."""
+        if hasattr(dataset, "unbatch") and "samples" in self.condition.card():
+            for batch in dataset.unbatch().batch(64).take(1).as_numpy_iterator():
+                self.meet_batch(*batch)
 
     def prepare_training(self) -> None:
         """Called before a step is compiled."""
@@ -405,9 +426,10 @@ class GAN(keras.Model, Sampler):
     def forget_progress(self) -> None:
         """A run begins, from these weights."""
         self.step.assign(0)
+        self.image_count.assign(0)
 
     def images_seen(self) -> int:
-        raise NotImplementedError
+        return int(self.image_count.numpy())
 
     def check_conditions_seen(self) -> None:
         """Raise `InputError` if a step met a condition that is not valid."""

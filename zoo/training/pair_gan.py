@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal
 
 import keras
 import numpy as np
@@ -14,21 +14,19 @@ from zoo.conditions.base import Inputs, Sides
 from zoo.conditions.picture import HELD_SAMPLES, PictureCondition
 from zoo.errors import InputError
 from zoo.imaging.drawings import looks_reversed
-from zoo.layers import patchgan
 from zoo.limits import check_image_shape
-from zoo.pretrained import hub, mobilenet
 from zoo.sampling import noise_source
 from zoo.settings import number
-from zoo.terminal import say
 from zoo.training import draws, pairs
 from zoo.training.backend import backend
 from zoo.training.checks import check_images, dtype_name, explained, global_policy
-from zoo.training.gan import GAN, GANSettings, Losses, Tensor
+from zoo.training.feature_gan import FeatureGAN, FeatureSettings, Seen
+from zoo.training.gan import Losses, Tensor
 from zoo.training.networks import call_network
 
 
 @dataclass(frozen=True)
-class PairSettings(GANSettings):
+class PairSettings(FeatureSettings):
     loss: Literal["non_saturating", "hinge"] = "hinge"
     learning_rate: float = number(1e-3, 0)
     discriminator_learning_rate: float = number(1e-3, 0)
@@ -38,20 +36,11 @@ class PairSettings(GANSettings):
     discriminator_width: int = number(16, 2, 256)
     crop: float = number(0.875, 0.25, 1)  # the share of each side that a step sees
     flip: bool = True
-    critic: float = number(1, 0)  # the weight of the discriminator on frozen ImageNet features
-    perceptual: float = number(4, 0)  # that of the distance to the target in those features
+    perceptual: float = number(4, 0)  # weight of the distance to the target in ImageNet features
     style: bool = False  # the first four numbers of the noise set the light and the colour
 
 
-class Seen(NamedTuple):
-    """A batch of images in each form that a loss looks at."""
-
-    image: Tensor
-    augmented: Tensor
-    features: list[Tensor]  # of the augmented images; none without the ImageNet network
-
-
-class PairGAN(GAN):
+class PairGAN(FeatureGAN):
     Settings: ClassVar[type[PairSettings]] = PairSettings
     settings: PairSettings
     condition: PictureCondition
@@ -79,34 +68,15 @@ class PairGAN(GAN):
         if discriminator is not None:
             with explained(f"The discriminator must take [image, {takes} logits"):
                 call_network(discriminator, {"image": ops.zeros((1, *self.image_shape)), **given})
-        self.uses_features = bool(self.settings.critic or self.settings.perceptual)
         with global_policy(self.dtype_policy):
             generator = self.build_generator() if generator is None else generator
             discriminator = self.build_discriminator() if discriminator is None else discriminator
-            self.critic = patchgan.feature_critic() if self.settings.critic else None
-
-        def state(name: str, *shape: int) -> Any:
-            return self.add_weight(shape, "zeros", trainable=False, autocast=False, name=name)
-
-        self.pair_counts = state("pair_counts", 2)  # all, and those with a class out of range
-        self.trains_on_features = state("trains_on_features")
-        self.style_moments = state("style_moments", 2, pairs.STYLE_DIM)
+        self.wrong_classes = self.add_state("wrong_classes")  # batches with one out of range
+        self.style_moments = self.add_state("style_moments", 2, pairs.STYLE_DIM)
         self.adopt(generator, discriminator, example)
 
-    def prepare_training(self) -> None:
-        """Fetch the ImageNet network. A run that had to begin without it goes on without it."""
-        is_new = int(self.step.numpy()) == 0
-        wanted = bool(self.settings.critic or self.settings.perceptual)
-        self.uses_features = wanted and bool(is_new or self.trains_on_features.numpy())
-        try:
-            if self.uses_features:
-                hub.fetch(mobilenet.REPOSITORY)
-        except hub.NotFetched as error:
-            if not is_new:
-                raise InputError(f"{error} This model's training needs it.") from error
-            say(f"{error} Training goes on without its features, so it needs far more steps.")
-            self.uses_features = False
-        self.trains_on_features.assign(float(self.uses_features))
+    def wants_features(self) -> bool:
+        return bool(self.settings.critic or self.settings.perceptual)
 
     # The parts of a `train_step`.
 
@@ -114,7 +84,7 @@ class PairGAN(GAN):
         """The real images and their conditions, cropped and flipped alike."""
         images, given, _ = keras.utils.unpack_x_y_sample_weight(data)
         self.check_batch(images, given)
-        images = ops.reshape(images, (-1, *self.image_shape))
+        images = self.scaled_images(images)
         given = ops.reshape(given, (-1, *self.condition.blank().shape))
         rows, settings = ops.shape(images)[0], self.settings
         uniform = draws.uniform(settings.seed, self.step, "crop", rows, 3)
@@ -123,18 +93,14 @@ class PairGAN(GAN):
 
         levels = self.condition.levels
         wrong = ops.any(ops.cast(given, "int32") // levels != 0)
-        counts = ops.stack([ops.cast(rows, "float32"), ops.cast(wrong, "float32")])
-        self.pair_counts.assign(self.pair_counts + backend.sum_over_replicas(counts))
+        count = backend.sum_over_replicas(ops.cast(wrong, "float32"))
+        self.wrong_classes.assign(self.wrong_classes + count)
         # A compiled step cannot raise, so a bad class trips the NaN guard, which then names it.
-        images = ops.cast(images, "float32") / 127.5 + ops.where(wrong, math.nan, -1.0)
+        images = images + ops.where(wrong, math.nan, 0.0)
         return self.as_seen(images, "real"), self.condition.scaled(given, ops.cast)
 
-    def as_seen(self, images: Tensor, purpose: str) -> Seen:
-        augmented = self.augment(images, "pair")  # a fake is changed just as its target is
-        if not self.uses_features:
-            return Seen(images, augmented, [])
-        weights = hub.fetch(mobilenet.REPOSITORY)
-        return Seen(images, augmented, mobilenet.feature_maps(weights, augmented))
+    def augment(self, images: Tensor, purpose: str) -> Tensor:
+        return super().augment(images, "pair")  # a fake is changed just as its target is
 
     def styled_noise(self, real: Tensor) -> Tensor:
         """Noise whose first numbers, with the setting `style`, describe the target's colours.
@@ -149,19 +115,9 @@ class PairGAN(GAN):
         own, rest = ops.split(noise, [pairs.STYLE_DIM], axis=1)
         return ops.concatenate([0.95 * style + 0.3 * own, rest], axis=1)
 
-    def critic_terms(self, real: Seen, fake: Seen) -> Losses:
-        if self.critic is None or not real.features:
-            return {}
-        both = [ops.concatenate(maps) for maps in zip(real.features, fake.features, strict=True)]
-        logits = (ops.split(ops.cast(x, "float32"), 2) for x in self.critic(both, training=True))
-        return {"d_critic_loss": sum(self.discriminator_loss(*halves) for halves in logits)}
-
     def feature_terms(self, real: Seen, fake: Seen) -> Losses:
         """The generator's losses in the ImageNet network's features."""
-        terms, settings = {}, self.settings
-        if self.critic is not None and real.features:
-            logits = (ops.cast(x, "float32") for x in self.critic(fake.features))
-            terms["g_critic_loss"] = settings.critic * sum(map(self.generator_loss, logits))
+        terms, settings = self.fooling_terms(fake), self.settings
         if settings.perceptual and real.features:
             distance = self.mean_distance(fake.features, real.features)
             terms["perceptual_loss"] = settings.perceptual * distance
@@ -200,20 +156,12 @@ class PairGAN(GAN):
                 stacklevel=2,
             )
 
-    def meet_dataset(self, dataset: Any) -> None:
-        if hasattr(dataset, "unbatch"):
-            for batch in dataset.unbatch().batch(HELD_SAMPLES).take(1).as_numpy_iterator():
-                self.meet_batch(*batch)
-
-    def images_seen(self) -> int:
-        return int(self.pair_counts.numpy()[0])
-
     def forget_progress(self) -> None:
         super().forget_progress()
-        self.pair_counts.assign(np.zeros(2))
+        self.wrong_classes.assign(0)
 
     def check_conditions_seen(self) -> None:
-        if self.pair_counts.numpy()[1]:
+        if self.wrong_classes.numpy():
             raise InputError(
                 f"The data holds a class that is out of range: they go from 0 to "
                 f"{self.condition.levels - 1}. The model is back at its last good state."

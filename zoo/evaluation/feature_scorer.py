@@ -1,0 +1,67 @@
+"""The base of the scorers that rest on KID, for data with no classes to learn features from."""
+
+import functools
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from zoo import pictures
+from zoo.data import Dataset
+from zoo.evaluation import copies
+from zoo.evaluation.features import features_or_none
+from zoo.evaluation.scorer import Scorer
+
+MOST_IMAGES = 1000
+RELIABLE_COUNT = 50  # images; fewer leave KID to chance
+
+
+class FeatureScorer(Scorer):
+    without_features: str  # what a run scores by, with no network
+
+    def __init__(self, data: Dataset, features: str | None, kept_at: Path | None) -> None:
+        self.data, self.kept_at, self.is_run = data, kept_at, kept_at is not None
+        self.features = features_or_none(features, self.without_features)
+
+    @functools.cached_property
+    def real(self) -> np.ndarray:
+        assert self.features
+        return self.features(self.data.chunks(spread(np.arange(len(self.data)), MOST_IMAGES)))
+
+    def with_kid(self, scores: dict[str, Any], fake: Iterable[np.ndarray]) -> dict[str, Any]:
+        """`fake` has the samples' features, in batches."""
+        if not self.features:
+            return scores
+        sides = self.real, np.concatenate(list(fake))
+        protocol = "; ".join(filter(None, [scores["protocol"], self.features.protocol(*sides)]))
+        return self.features.scores(*sides) | scores | {"protocol": protocol}
+
+    def features_of(self, batches: Iterable[np.ndarray]) -> Iterable[np.ndarray]:
+        return (self.features([batch]) for batch in batches if self.features)
+
+    def rank(self, scores: dict[str, Any]) -> float:
+        kid = (scores[name] for name in kid_names(scores))
+        return float(next(kid, 0)) if len(self.data) >= RELIABLE_COUNT else 0
+
+    def save_nearest(self, samples: np.ndarray, path: Path | None) -> None:
+        if path:
+            found = copies.nearest_training_images(samples, self.data).indices
+            both = np.concatenate([samples, self.data.images(found)])
+            pictures.save_sheet(both, path, columns=len(found))
+
+    def variety_and_warnings(self, samples: np.ndarray) -> dict[str, Any]:
+        """Of samples that differ in their noise alone."""
+        real = self.data.images(spread(np.arange(len(self.data)), len(samples)))
+        variety = copies.variety_beside(samples, real)
+        warning = "The model has collapsed: it draws nearly the same picture whatever the noise."
+        return {"variety": variety, "warnings": [warning] * (variety < copies.COLLAPSED_VARIETY)}
+
+
+def kid_names(scores: dict[str, Any]) -> list[str]:
+    return [name for name in scores if name.startswith("kid_")]
+
+
+def spread(indices: np.ndarray, most: int) -> np.ndarray:
+    count = min(most, len(indices))
+    return indices[np.arange(count) * len(indices) // count]

@@ -180,7 +180,7 @@ IMAGES, LABELS = bars(8)
         (IMAGES, LABELS - 1, "Label -1 is out of range"),
         (IMAGES, LABELS + 1, "Label 3 is out of range"),
         (IMAGES, np.eye(3)[LABELS], "integers from 0 to 2"),
-        (IMAGES, LABELS[:5], "8 images and 5 labels"),
+        (IMAGES, LABELS[:5], "8 images and 5 conditions"),
         (IMAGES, None, "only images"),
         (tf.data.Dataset.from_tensors((IMAGES / 255, LABELS)), None, "uint8"),
         (tf.data.Dataset.from_tensors((IMAGES, LABELS - 1)), None, "out of range"),

@@ -83,3 +83,10 @@ def test_with_labels_the_report_gives_each_categorys_class(bars_file, offline):
     report = zoo.evaluate(Muddled(), bars_file)
     assert [row["class"] for row in report["categories"]] == ["middle", "right", "left"]
     assert report["purity"] == pytest.approx(2.75 / 3, abs=0.02) and report["warnings"] == []
+
+
+def test_one_picture_for_each_category_is_a_collapse(bars_file, offline):
+    model = Muddled()
+    model.run_generator = lambda inputs: model.images[0, inputs["codes"].argmax(1)] / 127.5 - 1
+    report = zoo.evaluate(model, bars_file)
+    assert report["purity"] == 1 and "collapsed" in report["warnings"][0]

@@ -1,5 +1,6 @@
 """Scores for a model of unlabelled images. No label has a say in which checkpoint is best."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,14 @@ class CodeScorer(FeatureScorer):
     without_features = "of variety alone; a run keeps its latest model"
 
     def _variety(self, model: Any) -> dict[str, Any]:
-        samples = model.generate(model.condition.examples()[:1] * 32, seed=SEED)
-        return self.variety_and_warnings(samples)
+        """Over all codes: one category alone is rightly less varied than the data."""
+        count = int(np.clip(4 * math.prod(model.condition.sizes), 32, 256))
+        made = model.generate_batches(model.condition.sample_inputs(count), SEED)
+        return self.variety_and_warnings(np.concatenate(list(made)))
 
     def score(self, model: Any, count: int = MOST_IN_A_RUN) -> dict[str, Any]:
         made = model.generate_batches(model.condition.sample_inputs(count), SEED)
-        scores = {"variety": self._variety(model)["variety"], "protocol": "variety of 32 samples"}
+        scores = {"variety": self._variety(model)["variety"], "protocol": "variety over all codes"}
         return self.with_kid(scores, self.features_of(made))
 
     def panels(self, scores: dict[str, Any]) -> dict[str, list[str]]:

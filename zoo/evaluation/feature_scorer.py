@@ -51,7 +51,6 @@ class FeatureScorer(Scorer):
             pictures.save_sheet(both, path, columns=len(found))
 
     def variety_and_warnings(self, samples: np.ndarray) -> dict[str, Any]:
-        """Of samples that differ in their noise alone."""
         real = self.data.images(spread(np.arange(len(self.data)), len(samples)))
         variety = copies.variety_beside(samples, real)
         warning = "The model has collapsed: it draws nearly the same picture whatever the noise."

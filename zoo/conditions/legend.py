@@ -65,11 +65,11 @@ class Legend:
 
         Colours come first, since an editor that saves a palette image numbers it as it likes.
         """
-        numbers, colours = stored_numbers(image), stored_colours(image)
+        colours = stored_colours(image)
         if colours is None or (image.mode == "1" and {1, 255} & set(self.numbers) == {1}):
             return self.from_numbers(np.asarray(image).astype(np.int64))
         by_colour, strange = _look_up(colours, self.colours)
-        if numbers is not None:
+        if (numbers := stored_numbers(image, colours)) is not None:
             by_number, strange_numbers = _look_up(numbers, self.numbers)
             if image.mode != "P" and not strange_numbers:
                 return by_number
@@ -102,9 +102,11 @@ def stored_colours(image: Image.Image) -> np.ndarray | None:
     return np.where(is_opaque, pixels[..., :3] @ np.array([1 << 16, 1 << 8, 1], np.int32), 0)
 
 
-def stored_numbers(image: Image.Image) -> np.ndarray | None:
-    """Grey levels, or else a palette's indices. None for a colour image."""
-    colours = stored_colours(image)
+def stored_numbers(image: Image.Image, colours: np.ndarray | None) -> np.ndarray | None:
+    """Grey levels, or else a palette's indices. None for a colour image.
+
+    `colours` are the image's `stored_colours`.
+    """
     if colours is None:
         return np.asarray(image).astype(np.int64)
     if np.array_equal(colours, (colours & 255) * 0x010101):

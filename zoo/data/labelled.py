@@ -81,10 +81,7 @@ class LabelledReader(ImageReader):
         batch_size: int = number(64, 2, 4096)
         balanced: bool = False  # draw every class equally often
 
-    def open(self, kind: str, where: Any, split: str | None) -> LabelledSource:
-        kinds: dict[str, Any] = {"tfds": TfdsSource, "npz": NpzSource, "folder": FolderSource}
-        source: LabelledSource = kinds[kind](where, split)
-        return source
+    source_classes = {"tfds": TfdsSource, "npz": NpzSource, "folder": FolderSource}
 
     def decode(
         self, sources: Sequence[LabelledSource], shape: Shape, file: BinaryIO

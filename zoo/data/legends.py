@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from PIL import Image
 
-from zoo.conditions.legend import Legend, as_hex, stored_numbers
+from zoo.conditions.legend import Legend, as_hex, stored_colours, stored_numbers
 from zoo.data.legend_file import Line
 from zoo.errors import InputError
 
@@ -41,7 +41,7 @@ def _numbers_in(maps: Iterator[Image.Image]) -> list[int]:
     found, count = {0}, 0
     for image in maps:
         count += 1
-        numbers = stored_numbers(image)
+        numbers = stored_numbers(image, stored_colours(image))
         if numbers is None or image.format == "JPEG":
             raise InputError(
                 "Label maps must be PNG files of class numbers, or of colours with a legend. For "

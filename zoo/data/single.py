@@ -1,7 +1,7 @@
 """What the readers of single images share, whether those have classes, captions or neither."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, ClassVar
 
 import numpy as np
 
@@ -14,6 +14,12 @@ DEFAULT_SIDE = 64
 
 
 class ImageReader(Reader):
+    source_classes: ClassVar[dict[str, Any]]  # for each kind of source
+
+    def open(self, kind: str, where: Any, split: str | None) -> ItemSource:
+        source: ItemSource = self.source_classes[kind](where, split)
+        return source
+
     def own_shape(self, sources: Sequence[ItemSource]) -> Shape:
         """Prepared sets, and small files, keep a size that they share. Others become 64x64."""
         shapes = set().union(*(source.shapes() for source in sources))

@@ -75,13 +75,10 @@ class UnlabelledReader(ImageReader):
     class Settings:
         batch_size: int = number(64, 2, 4096)
 
+    source_classes = {"tfds": TfdsImages, "npz": NpzImages, "folder": LooseFolder}
+
     def variant(self) -> object:
         return "unlabelled"
-
-    def open(self, kind: str, where: Any, split: str | None) -> LabelledSource:
-        kinds: dict[str, Any] = {"tfds": TfdsImages, "npz": NpzImages, "folder": LooseFolder}
-        source: LabelledSource = kinds[kind](where, split)
-        return source
 
     def decode(
         self, sources: Sequence[LabelledSource], shape: Shape, file: BinaryIO

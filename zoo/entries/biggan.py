@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import keras
 from keras import layers, ops
@@ -28,12 +28,7 @@ PAPER = {
 
 
 @dataclass(frozen=True)
-class BigGANSettings(ClassSettings, FeatureSettings):
-    noise_dim: int = number(64, 1, 4096)
-    loss: Literal["non_saturating", "hinge"] = "hinge"
-    learning_rate: float = number(1e-3, 0)
-    discriminator_learning_rate: float = number(1e-3, 0)
-    warm_up: int = number(100, 0)
+class BigGANSettings(FeatureSettings, ClassSettings):
     width: int = number(48, 1, 256)
     discriminator_width: int = number(32, 1, 256)
     embedding_dim: int = number(32, 1, 1024)

@@ -18,10 +18,6 @@ from zoo.training.gan import Losses, Tensor
 
 @dataclass(frozen=True)
 class TextSettings(CaptionSettings):
-    loss: Literal["non_saturating", "hinge"] = "hinge"
-    learning_rate: float = number(1e-3, 0)
-    discriminator_learning_rate: float = number(1e-3, 0)
-    warm_up: int = number(100, 0)
     augment: tuple[Literal["color", "translation", "cutout"], ...] = ("translation", "cutout")
     width: int = number(24, 1, 256)
     discriminator_width: int = number(16, 1, 256)

@@ -1,7 +1,6 @@
 """A small classifier, trained once on the real images, that lends its features to the scores."""
 
 import math
-import random
 import shutil
 import zipfile
 import zlib
@@ -17,6 +16,7 @@ from zoo.data.labelled import LabelledDataset
 from zoo.files import cache_folder, replacing
 from zoo.framework import keras
 from zoo.training.backend import backend
+from zoo.training.networks import seeded_weights
 
 VERSION = 1  # part of every score's protocol: raise it when the network or its training changes
 FEATURES = 128
@@ -35,10 +35,9 @@ class Learner(ABC):
     least_steps = 200
 
     def __init__(self, data: Any, kept_at: Path | None = None) -> None:
-        self.data, before = data, random.getstate()
-        random.seed(0)  # Keras' initialisers take their seeds from it
-        self.network = self.build()
-        random.setstate(before)
+        self.data = data
+        with seeded_weights(0):
+            self.network = self.build()
         self._run = backend.compiled_inference(self.network)
         key = zlib.crc32(ascii(self.identity()).encode())
         cached = cache_folder("classifiers") / f"{data.fingerprint}-{key}-v{VERSION}.npz"

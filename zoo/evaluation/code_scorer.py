@@ -54,7 +54,7 @@ class CodeScorer(FeatureScorer):
                 "class": labelled.class_names[row.argmax()],
                 "purity": max(row) / sum(row),
             }
-            for name, row in zip(names, counts.astype(float), strict=True)
+            for name, row in zip(names, counts, strict=True)
         ]
         return {
             "purity": float(counts.max(1).sum() / counts.sum()),

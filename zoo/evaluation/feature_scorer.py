@@ -34,7 +34,7 @@ class FeatureScorer(Scorer):
         if not self.features:
             return scores
         sides = self.real, np.concatenate(list(fake))
-        protocol = "; ".join(filter(None, [scores["protocol"], self.features.protocol(*sides)]))
+        protocol = f"{scores['protocol']}; {self.features.protocol(*sides)}"
         return self.features.scores(*sides) | scores | {"protocol": protocol}
 
     def features_of(self, batches: Iterable[np.ndarray]) -> Iterable[np.ndarray]:

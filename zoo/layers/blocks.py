@@ -1,4 +1,4 @@
-"""The small parts that the image translators' networks are written in."""
+"""The small parts that the networks are written in."""
 
 from typing import Any
 
@@ -13,6 +13,8 @@ def channels_at(level: int, width: int) -> int:
 
 
 def leaky(x: Tensor) -> Tensor:
+    # A plain ReLU would be fused into TFLite's transposed convolution, a form of that op
+    # which the GPU delegate refuses.
     return layers.LeakyReLU(0.2)(x)
 
 
@@ -30,3 +32,9 @@ def doubled(x: Tensor, channels: int, name: str) -> Tensor:
 
 def per_channel(vectors: Tensor) -> Tensor:
     return ops.reshape(vectors, (-1, 1, 1, vectors.shape[-1]))
+
+
+def float_one_hot(labels: Tensor, first: int, count: int) -> Tensor:
+    """A one-hot over the `count` labels from `first`, in arithmetic that a GPU delegate takes."""
+    numbers = ops.expand_dims(ops.cast(labels, "float32"), -1)
+    return ops.relu(1 - ops.abs(numbers - ops.arange(first, first + count, dtype="float32")))

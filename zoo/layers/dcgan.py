@@ -7,6 +7,7 @@ from typing import Any
 import keras
 from keras import layers, ops
 
+from zoo.layers.blocks import leaky
 from zoo.layers.labels import ConditionalBatchNorm, LabelEmbedding, batch_norm
 from zoo.layers.spectral_norm import SpectralConv2D, SpectralDense
 
@@ -34,12 +35,6 @@ def levels_of(image_shape: Shape, smallest: int) -> int:
 
 def _dcgan_normal() -> keras.Initializer:
     return keras.initializers.RandomNormal(stddev=0.02)
-
-
-def _activate(x: Tensor) -> Tensor:
-    # A plain ReLU would be fused into TFLite's transposed convolution, a form of that op
-    # which the GPU delegate refuses.
-    return layers.LeakyReLU(0.2)(x)
 
 
 def cropped(x: Tensor, sides: tuple[int, int]) -> Tensor:
@@ -77,7 +72,7 @@ def painted(
     x = layers.Dense(
         math.prod(first_shape), use_bias=False, kernel_initializer=_dcgan_normal(), name="dense"
     )(x)
-    x = layers.Reshape(first_shape)(_activate(batch_norm(name="flat_norm")(x)))
+    x = layers.Reshape(first_shape)(leaky(batch_norm(name="flat_norm")(x)))
 
     for level in range(levels - 1, 0, -1):
         x = layers.Conv2DTranspose(
@@ -89,7 +84,7 @@ def painted(
             kernel_initializer=_dcgan_normal(),
             name=f"up_{level}",
         )(x)
-        x = _activate(norm(cropped(x, sides_of(image_shape, level)), f"norm_{level}"))
+        x = leaky(norm(cropped(x, sides_of(image_shape, level)), f"norm_{level}"))
 
     # The last doubling is sub-pixel: a CPU is slow at convolutions with one or three outputs.
     x = layers.Conv2D(
@@ -112,10 +107,10 @@ def features(
     for level in range(1, levels_of(image.shape[1:], smallest=4) + 1):
         kernel_size = 3 if x.shape[1] % 2 else 4
         x = SpectralConv2D(channels_of(width, level), kernel_size, 2, name=f"down_{level}")(x)
-        x = _activate(x)
+        x = leaky(x)
         if level == 1:
             x = after_first(x)
-    return _activate(SpectralDense(8 * width, name="features")(layers.Flatten()(x)))
+    return leaky(SpectralDense(8 * width, name="features")(layers.Flatten()(x)))
 
 
 def projection(phi: Tensor, y: Tensor) -> Tensor:

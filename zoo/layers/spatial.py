@@ -5,6 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
+from zoo.layers.blocks import float_one_hot
+
 Tensor = Any
 
 
@@ -81,9 +83,7 @@ class OneHotMap(keras.Layer):
         if training:
             return ops.one_hot(labels, self.num_classes, dtype=self.compute_dtype)
         # The same values in float arithmetic: the GPU delegate's one-hot takes only one label.
-        numbers = ops.expand_dims(ops.cast(labels, "float32"), -1)
-        distances = ops.abs(numbers - ops.arange(self.num_classes, dtype="float32"))
-        return ops.cast(ops.relu(1 - distances), self.compute_dtype)
+        return ops.cast(float_one_hot(labels, 0, self.num_classes), self.compute_dtype)
 
     def compute_output_spec(self, labels: Any) -> Any:
         return keras.KerasTensor((*labels.shape, self.num_classes), self.compute_dtype)

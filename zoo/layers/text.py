@@ -6,7 +6,7 @@ from typing import Any
 import keras
 from keras import layers, ops
 
-from zoo.layers.blocks import conv, leaky
+from zoo.layers.blocks import conv, float_one_hot, leaky
 
 Tensor = Any
 TEMPERATURE = 0.1
@@ -28,8 +28,7 @@ class WordEmbedding(keras.Layer):
         if training:
             return ops.take(ops.pad(self.table, ((1, 0), (0, 0))), tokens, axis=0)
         # The same values in float arithmetic: the GPU delegate cannot gather from a table.
-        numbers = ops.expand_dims(ops.cast(tokens, "float32"), -1)
-        one_hot = ops.relu(1 - ops.abs(numbers - ops.arange(1, self.words + 1, dtype="float32")))
+        one_hot = float_one_hot(tokens, 1, self.words)
         return ops.matmul(ops.cast(one_hot, self.compute_dtype), self.table)
 
     def compute_output_spec(self, tokens: Any) -> Any:

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import os
 import platform
-import random
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +25,7 @@ from zoo.settings import names
 from zoo.terminal import say
 from zoo.training.backend import backend
 from zoo.training.gan import GAN
+from zoo.training.networks import seeded_weights
 from zoo.training.watch import state_variables
 
 
@@ -100,13 +100,8 @@ class Session:
 
     def _build(self, kind: type[GAN]) -> GAN:
         own = {k: v for k, v in self.plan.settings.items() if k not in names(self.run_settings)}
-        # Keras' initialisers take their seeds from `random`. The caller's stream is put back.
-        before = random.getstate()
-        random.seed(own["seed"])
-        try:
+        with seeded_weights(own["seed"]):
             return kind(image_shape=self.plan.image_shape, **self.plan.condition, **own)
-        finally:
-            random.setstate(before)
 
     def run(self, budget: Budget, tensorboard: bool) -> GAN:
         model, folder, settings = self.model, self.folder, self.plan.settings

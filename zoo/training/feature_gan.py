@@ -1,7 +1,7 @@
 """The base of the entries that also train against a frozen ImageNet network's features."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import keras
 from keras import ops
@@ -18,6 +18,10 @@ from zoo.training.gan import GAN, GANSettings, Losses, Tensor
 
 @dataclass(frozen=True)
 class FeatureSettings(GANSettings):
+    loss: Literal["non_saturating", "hinge"] = "hinge"
+    learning_rate: float = number(1e-3, 0)
+    discriminator_learning_rate: float = number(1e-3, 0)
+    warm_up: int = number(100, 0)
     critic: float = number(1, 0)  # the weight of the discriminator on those features
 
 

@@ -1,5 +1,7 @@
-"""Calling a network, ours or a user's, whichever way it takes its inputs."""
+"""Building and calling a network, ours or a user's, whichever way it takes its inputs."""
 
+import contextlib
+import random
 from collections.abc import Iterator
 from typing import Any
 
@@ -44,3 +46,14 @@ def batch_norms(layer: keras.Layer) -> Iterator[keras.layers.BatchNormalization]
     for inner in layer._flatten_layers():
         if isinstance(inner, keras.layers.BatchNormalization):
             yield inner
+
+
+@contextlib.contextmanager
+def seeded_weights(seed: int) -> Iterator[None]:
+    """Keras' initialisers take their seeds from `random`. The caller's stream is put back."""
+    before = random.getstate()
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(before)

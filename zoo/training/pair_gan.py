@@ -27,10 +27,6 @@ from zoo.training.networks import call_network
 
 @dataclass(frozen=True)
 class PairSettings(FeatureSettings):
-    loss: Literal["non_saturating", "hinge"] = "hinge"
-    learning_rate: float = number(1e-3, 0)
-    discriminator_learning_rate: float = number(1e-3, 0)
-    warm_up: int = number(100, 0)
     augment: tuple[Literal["color"], ...] = ("color",)  # a shift would part image from condition
     width: int = number(16, 2, 256)  # channels of the layers next to the image
     discriminator_width: int = number(16, 2, 256)

@@ -1,5 +1,6 @@
 """What every entry in the registry must do."""
 
+import graphlib
 import itertools
 import json
 
@@ -115,6 +116,30 @@ def test_a_new_process_takes_the_same_next_step(trained, tmp_path, backend, tole
             # Before a batch norm, a bias's gradient is rounding error, which Adam scales up.
             slack = tolerance * (20 if variable.name == "bias" else 1)
             np.testing.assert_allclose(there[f"arr_{i}"], variable.numpy(), tolerance, slack)
+
+
+def test_no_weight_is_read_while_it_is_being_updated(trained, tmp_path):
+    """TensorFlow's optimiser drops some of the order in which a step was written."""
+    from tensorflow.python.eager import context
+
+    trained.save(tmp_path / "model.keras")
+    model, (images, labels) = zoo.load(tmp_path / "model.keras"), bars(16)
+    context.enable_run_metadata()
+    try:
+        model.train_on_batch(images, model.as_arrays(conditions(model, labels)))
+        graphs = [x.post_optimization_graph for x in context.export_run_metadata().function_graphs]
+    finally:
+        context.disable_run_metadata()
+    nodes = {node.name: node for node in max(graphs, key=lambda graph: len(graph.node)).node}
+    inputs = {k: [x.lstrip("^").partition(":")[0] for x in v.input] for k, v in nodes.items()}
+    before = {}
+    for name in graphlib.TopologicalSorter(inputs).static_order():
+        before[name] = set(inputs[name]).union(*(before[x] for x in inputs[name]))
+    reads = [name for name, node in nodes.items() if node.op == "ReadVariableOp"]
+    writes = [name for name, node in nodes.items() if node.op.startswith("Assign")]
+    pairs = [(r, w) for r in reads for w in writes if inputs[r][0] == inputs[w][0]]
+    assert len(pairs) > len(model.trainable_variables)
+    assert [(r, w) for r, w in pairs if r not in before[w] and w not in before[r]] == []
 
 
 @pytest.mark.parametrize("format", ["tflite", "onnx", "savedmodel"])

@@ -90,7 +90,10 @@ class TextGAN(CaptionGAN):
             texts = ops.stack([right, wrong], axis=1)
             logits = self.discriminate_both(real.augmented, fake.augmented, texts=texts)
             critics = [matching_loss(*x) for x in self.criticise_both(real, fake, texts / 8)]
-            encoded = self.text_encoder(captions.own, training=True)
+            # The encoder again, now for its gradient. Taking the value from `right` makes its
+            # update wait for the first pass, which TensorFlow's optimiser would let it overtake.
+            again = ops.cast(self.text_encoder(captions.own, training=True), "float32")
+            encoded = right + (again - ops.stop_gradient(again))
             return {
                 "d_loss": matching_loss(*logits),
                 "encoder_loss": joint_embedding_loss(self.image_encoder(real.image), encoded),

@@ -5,10 +5,12 @@ import math
 import numpy as np
 import pytest
 from conftest import bars
+from scipy import ndimage
 
 import zoo
 from zoo import pictures
 from zoo.conditions.codes import CodeCondition
+from zoo.layers import warping
 from zoo.sampling import Sampler
 
 MIXED = CodeCondition.of([3, 2], 2, {"continuous": ["slant", "width"]})
@@ -53,6 +55,21 @@ def test_the_bound_is_the_entropy_for_a_perfect_guess_and_zero_for_none():
     best, blind = (list(map(float, gan.information(q, codes))) for q in (perfect, 0 * codes))
     assert best == pytest.approx([math.log(6), math.log(2 / 0.3 / math.sqrt(2 * math.pi))])
     assert blind[0] == pytest.approx(0, abs=1e-5) and blind[1] < 0
+
+
+def test_a_warp_moves_pixels_as_scipy_does_and_by_default_not_at_all():
+    images = np.random.RandomState(0).rand(2, 21, 41, 3).astype("float32")
+    draws = np.full((2, warping.DRAWS), 0.5, "float32")
+    draws[1, [2, warping.DRAWS // 2 + 2]] = 0.75, 0.2  # half a pixel up, and 1.2 to the right
+    wanted = images[0], ndimage.shift(images[1], (-0.5, 1.2, 0), order=1, mode="nearest")
+    np.testing.assert_allclose(warping.warped(images, draws), wanted, atol=2e-3)
+
+
+def test_agreement_needs_guesses_that_are_the_same_and_spread():
+    gan, sure = zoo.InfoGAN((16, 16, 1), categories=[3], width=2), 99 * np.eye(5, dtype="float32")
+    spread, alike, other = sure[[0, 1, 2] * 3], sure[[0] * 9], sure[np.arange(9) // 3]
+    found = [float(gan.agreement(*x)) for x in ((spread, spread), (alike, alike), (spread, other))]
+    assert found == pytest.approx([math.log(3), 0, 0], abs=1e-5)
 
 
 def test_with_no_codes_it_is_a_plain_gan(command, tmp_path, offline):

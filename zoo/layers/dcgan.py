@@ -99,15 +99,18 @@ def painted(
     return layers.Activation("tanh", dtype="float32")(x)
 
 
+def halved(x: Tensor, width: int, level: int, name: str, conv: Any = SpectralConv2D) -> Tensor:
+    kernel_size = 3 if x.shape[1] % 2 else 4
+    return leaky(conv(channels_of(width, level), kernel_size, 2, name=name)(x))
+
+
 def features(
     image: Tensor, width: int, after_first: Callable[[Tensor], Tensor] = lambda x: x
 ) -> Tensor:
     """phi(x): strided convolutions down to 4x4 and a dense layer, all with spectral norm."""
     x = image
     for level in range(1, levels_of(image.shape[1:], smallest=4) + 1):
-        kernel_size = 3 if x.shape[1] % 2 else 4
-        x = SpectralConv2D(channels_of(width, level), kernel_size, 2, name=f"down_{level}")(x)
-        x = leaky(x)
+        x = halved(x, width, level, f"down_{level}")
         if level == 1:
             x = after_first(x)
     return leaky(SpectralDense(8 * width, name="features")(layers.Flatten()(x)))

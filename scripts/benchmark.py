@@ -1,9 +1,10 @@
 """Times the zoo's jobs, each beside a baseline from the same run. Use an idle machine.
 
     python scripts/benchmark.py              # all parts
-    python scripts/benchmark.py generate     # or: train, data, limits, translate, pairs
+    python scripts/benchmark.py generate     # or: train, data, limits, translate, pairs, web
 
-It needs the `test` extra. The `train` part uses MNIST, or what --data names.
+It needs the `test` extra, and for `web` Chromium and npm.
+The `train` part uses MNIST, or what --data names.
 """
 
 import contextlib
@@ -22,13 +23,14 @@ from typing import NamedTuple
 import click
 import numpy as np
 import psutil
+from browser import choose, chromium, serving, settle
 from PIL import Image
 
 import zoo
 from zoo import limits, presets
 from zoo.data import load_data
 from zoo.data.batches import Batches
-from zoo.export.card import PRECISIONS, read_card
+from zoo.demo.server import DemoServer
 
 PRESET = "projection-mnist"
 TRANSLATORS = ("pix2pix-facades", "spade-facades")
@@ -180,14 +182,7 @@ def translate(work: Path, data: str) -> None:
     paper = file_seconds(work / "paper")
     show("the paper's U-Net, float32 TFLite", paper)
     for name in TRANSLATORS:
-        for precision in PRECISIONS:
-            folder = presets.folder(name)
-            if precision != presets.settings(name)["precision"]:
-                zoo.load(name).export(folder := work / name / precision, precision=precision)
-            size = (folder / "model.tflite").stat().st_size / 1e6
-            error = read_card(folder)["files"]["tflite"]["mean_error_in_grey_levels"]
-            job = f"{name}, {precision}, {size:.1f} MB, error {error:.2f}"
-            show(job, file_seconds(folder), paper, "that")
+        show(f"{name}, shipped TFLite", file_seconds(presets.folder(name)), paper, "that")
 
     cold = min(process_cost("-c", "import keras") for _ in range(3))
     show("import keras", cold)
@@ -216,6 +211,24 @@ def pairs(work: Path, data: str) -> None:
         show(f"zoo evaluate {name}, 400 pairs", cost)
 
 
+def web(work: Path, data: str) -> None:
+    """As the demo's page reports it: from its controls to the picture on its canvas."""
+    with serving(server := DemoServer()), chromium() as browser:
+        page, start = browser.new_page(), time.perf_counter()
+        page.goto(server.url)
+        settle(page)
+        show("the demo's first pictures", time.perf_counter() - start)
+        for name in server.names:
+            choose(page, name)
+            times = []
+            for _ in range(9):
+                page.click("#next")
+                settle(page)
+                times.append(float(page.inner_text("#time").split()[0]) / 1000)
+            native = file_seconds(presets.folder(name))
+            show(f"{name} in Chromium", float(np.median(times)), native, "LiteRT in Python")
+
+
 def refusals(work: Path, data: str) -> None:
     def chunk(content: bytes) -> bytes:
         return (
@@ -237,7 +250,7 @@ def refusals(work: Path, data: str) -> None:
 
 
 PARTS = {"generate": generate, "train": train, "data": data, "limits": refusals}
-PARTS |= {"translate": translate, "pairs": pairs}
+PARTS |= {"translate": translate, "pairs": pairs, "web": web}
 
 
 @click.command(help=__doc__)

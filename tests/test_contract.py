@@ -142,7 +142,7 @@ def test_no_weight_is_read_while_it_is_being_updated(trained, tmp_path):
     assert [(r, w) for r, w in pairs if r not in before[w] and w not in before[r]] == []
 
 
-@pytest.mark.parametrize("format", ["tflite", "onnx", "savedmodel"])
+@pytest.mark.parametrize("format", ["tflite", "onnx", "savedmodel", "keras"])
 def test_export_gives_the_same_pictures(trained, tmp_path, format):
     trained.export(tmp_path, format=format)
     card = json.loads((tmp_path / "card.json").read_bytes())
@@ -153,9 +153,16 @@ def test_export_gives_the_same_pictures(trained, tmp_path, format):
     assert np.abs(exported - trained.generate(asked, seed=3).astype(int)).max() <= 1
 
 
-def test_an_int8_file_still_follows_its_condition(trained, tmp_path):
-    written = trained.export(tmp_path, precision="int8")["files"]["tflite"]
-    assert 0.01 < written["mean_error_in_grey_levels"] < 5 and not written["gpu_delegate_refuses"]
+@pytest.mark.parametrize("format", ["tflite", "onnx"])
+@pytest.mark.parametrize(
+    ("precision", "least", "most"), [("float16", 1e-4, 0.5), ("int8", 0.01, 5)]
+)
+def test_a_smaller_file_still_follows_its_condition(
+    trained, tmp_path, format, precision, least, most
+):
+    written = trained.export(tmp_path, format, precision)["files"][format]
+    assert least < written["mean_error_in_grey_levels"] < most
+    assert not written.get("gpu_delegate_refuses")
     labels = np.arange(30) % 3
     images = zoo.load(tmp_path).generate(conditions(trained, labels), seed=0)
     assert followed(trained, images, labels) > 0.9

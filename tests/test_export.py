@@ -2,11 +2,12 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import keras
 import numpy as np
 import pytest
-from conftest import PLAIN, ROOT, contents
+from conftest import PLAIN, ROOT, bars, contents
 from PIL import Image
 
 import zoo
@@ -52,6 +53,7 @@ def test_the_card_lists_only_files_of_the_same_generator(earlier):
     assert (earlier / "notes.txt").read_text() == "mine"
     with pytest.raises(zoo.InputError, match="no file for the runtime tflite"):
         zoo.load(earlier, "tflite")
+    assert zoo.load("acgan-mnist").export(earlier)["left_over"] == ["model.onnx"]
 
 
 def test_someone_elses_card_is_not_overwritten(tmp_path):
@@ -118,11 +120,60 @@ def test_a_quantised_file_that_loses_too_much_is_refused_with_the_figures(tmp_pa
     assert not (tmp_path / "out").exists()
 
 
-def test_float16_halves_the_file(earlier):
-    whole = (earlier / "model.tflite").stat().st_size
-    written = zoo.load("cgan-mnist").export(earlier, precision="float16")["files"]["tflite"]
-    assert (earlier / "model.tflite").stat().st_size < 0.55 * whole
-    assert written["mean_error_in_grey_levels"] < 0.1 and not written["gpu_delegate_refuses"]
+@pytest.mark.parametrize("format", ["tflite", "onnx"])
+def test_float16_halves_the_file_and_int8_quarters_it(tmp_path, format):
+    model, sizes = zoo.load("cgan-mnist"), []
+    for precision in ("float32", "float16", "int8"):
+        model.export(tmp_path, format, precision)
+        sizes.append((tmp_path / f"model.{format}").stat().st_size)
+    assert sizes[1] < 0.55 * sizes[0] and sizes[2] < 0.37 * sizes[0]
+
+
+@pytest.mark.parametrize("format", ["tflite", "savedmodel"])
+def test_an_export_that_is_stopped_at_its_last_move_is_taken_back(earlier, monkeypatch, format):
+    def replace(path, target, replace=Path.replace):
+        if target == earlier / "card.json":
+            raise KeyboardInterrupt
+        return replace(path, target)
+
+    before = contents(earlier), sorted(earlier.iterdir())
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(KeyboardInterrupt):
+        zoo.load("acgan-mnist").export(earlier, format)
+    assert (contents(earlier), sorted(earlier.iterdir())) == before
+
+
+@pytest.mark.parametrize("format", ["onnx", "keras"])
+def test_a_users_own_model_file_is_not_overwritten(earlier, format):
+    (earlier / f"model.{format}").write_text("mine")
+    with pytest.raises(zoo.InputError, match="would overwrite"):
+        zoo.load("cgan-mnist").export(earlier, format)
+    assert (earlier / f"model.{format}").read_text() == "mine"
+
+
+def test_a_keras_export_is_the_whole_model_without_its_optimizers(tmp_path):
+    gan = zoo.ProjectionGAN(3, (16, 16, 1), width=4)
+    gan.fit(*bars(32), verbose=0)
+    gan.export(tmp_path, "keras")
+    shared = zoo.load(tmp_path)
+    assert not shared.compiled and shared.record == gan.record
+    assert all(map(np.array_equal, shared.get_weights(), gan.get_weights()))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda card: card["condition"]["class_names"].pop(),
+        lambda card: card["inputs"]["noise"].update(shape=[1, 63]),
+        lambda card: card["outputs"]["image"].update(shape=[1, 28, 28, 3]),
+        lambda card: card.update(files=[]),
+    ],
+)
+def test_a_card_that_does_not_fit_its_file_is_refused(earlier, change):
+    change(card := json.loads((earlier / "card.json").read_bytes()))
+    (earlier / "card.json").write_text(json.dumps(card))
+    with pytest.raises(zoo.InputError, match="card.json (does not match model.tflite|is damaged)"):
+        zoo.load(earlier)
 
 
 def test_an_export_at_another_size_with_samples_of_ones_own(command, tmp_path):

@@ -35,20 +35,21 @@ def test_shipped_files_match_the_weights(name):
     examples, written = model.condition.examples(), lite.card["files"]["tflite"]
     errors = np.abs(model.generate(examples, seed=5) - lite.generate(examples, seed=5).astype(int))
     assert written["precision"] == presets.settings(name).get("precision", "float32")
-    if written["precision"] == "float32":
+    if written["precision"] != "int8":  # the weights are float16 to begin with
         assert errors.max() <= 1
     else:
         assert errors.mean() <= 1.25 * written["mean_error_in_grey_levels"]
     assert make_card(model, model.condition, model.image_shape[:2]).items() <= lite.card.items()
     assert lite.card["data"].keys() >= {"name", "split", "credit", "terms"}
-    assert presets.settings(name)["settings"]["width"] == model.settings.width
+    asked, config = presets.settings(name)["settings"], model.get_config()
+    assert all(config[key] == asked[key] for key in asked.keys() - {"batch_size"})
     for file in ("model.tflite", "card.json"):
         assert (folder / file).read_bytes() == (ROOT / "exports" / name / file).read_bytes()
     content = (folder / "model.tflite").read_bytes()
     assert len(content) <= 4e6 and gpu_delegate.refusals(content) == []
     gallery = np.atleast_3d(Image.open(ROOT / "docs" / "gallery" / f"{name}.png"))
     # Processors round int8 sums in their own ways.
-    slack = 0.01 if written["precision"] == "float32" else written["mean_error_in_grey_levels"]
+    slack = 0.01 if written["precision"] != "int8" else written["mean_error_in_grey_levels"]
     assert np.abs(gallery - pictures.grid(lite).astype(int)).mean() <= slack
 
 
@@ -136,12 +137,8 @@ def test_in_a_grid_a_row_shares_its_noise_and_a_column_its_label():
 
 
 def test_an_app_needs_only_litert_and_the_card():
-    from ai_edge_litert.interpreter import Interpreter
-
-    folder = ROOT / "exports" / "projection-mnist"
-    inputs = json.loads((folder / "card.json").read_bytes())["inputs"]
-    values = {"noise": np.random.RandomState(0).randn(*inputs["noise"]["shape"]), "label": [7]}
-    run = Interpreter(str(folder / "model.tflite")).get_signature_runner()
-    image = run(**{name: np.array(values[name], spec["dtype"]) for name, spec in inputs.items()})
-    wanted = load("projection-mnist").generate([7], seed=0)
-    assert np.abs(np.round((image["image"] + 1) * 127.5) - wanted).max() <= 1
+    folders = [ROOT / "exports" / name for name in zoo.list_presets()]
+    assert sorted(folders) == sorted((ROOT / "exports").iterdir())
+    findings = json.loads(python(ROOT / "tests" / "app_from_card.py", *folders).stdout)
+    for folder, found in zip(folders, findings, strict=True):
+        assert found["error"] <= found["tolerance"] < found["error_with_no_condition"], folder

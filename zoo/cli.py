@@ -16,8 +16,8 @@ import zoo
 from zoo import presets, registry
 from zoo.errors import InputError, PromptWarning, TrainingDiverged, listing
 from zoo.evaluation.names import FEATURES
-from zoo.export.card import PRECISIONS, RUNTIME_FILES, RUNTIMES, read_card
-from zoo.files import DISK_FULL, check_writable
+from zoo.export.card import PRECISIONS, RUNTIME_FILES, read_card
+from zoo.files import DISK_FULL
 from zoo.terminal import printable, say
 
 Command = Callable[..., Any]
@@ -30,7 +30,7 @@ split_option = click.option("--split", metavar="NAME", help="The part of the dat
 size_option = click.option("--size", metavar="PX|WxH", help="The images' size, 16 to 320.")
 runtime_option = click.option(
     "--runtime",
-    type=click.Choice(RUNTIMES),
+    type=click.Choice(list(RUNTIME_FILES)),
     help="By default, a preset's or an export folder's own file, else Keras.",
 )
 
@@ -94,8 +94,8 @@ def training_options(required: bool) -> Callable[[Command], Command]:
 def cli() -> None:
     """A zoo of conditional GANs: generate, retrain, evaluate, export.
 
-    MODEL is a preset (see `zoo list`), a run folder or a .keras file. To generate or evaluate, it
-    may also be an export folder.
+    MODEL is a preset (see `zoo list`), a run folder, a .keras file or hf://owner/name. To generate
+    or evaluate, it may also be an export folder.
     """
 
 
@@ -222,7 +222,9 @@ def evaluate(model: str, as_json: bool, **options: Any) -> None:
 @click.option(
     "--format", type=click.Choice(list(RUNTIME_FILES)), default="tflite", show_default=True
 )
-@click.option("--precision", type=click.Choice(PRECISIONS), default="float32", show_default=True)
+@click.option(
+    "--precision", type=click.Choice(list(PRECISIONS)), default="float32", show_default=True
+)
 @click.option("--size", metavar="PX|WxH", help="For a model that translates pictures.")
 @data_option(required=False)
 @split_option
@@ -231,21 +233,38 @@ def evaluate(model: str, as_json: bool, **options: Any) -> None:
 def export(model: str, format: str, out: Path, **options: Any) -> None:
     """Write the generator for an app or a server, checked against Keras.
 
+    --format keras writes the whole model for sharing: as one file alone if --out ends in .keras.
     The conditions of --data take the place of the model's own samples, to calibrate int8 on.
     """
     from zoo.loading import describe_model
 
-    check_writable(out)
     describe_model(model)  # refuses an export folder
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    written = zoo.load(model).export(out, format, **options)["files"][format]
+    written = zoo.load(model, "keras").export(out, format, **options)["files"][format]
     mean, most = (written[f"{which}_error_in_grey_levels"] for which in ("mean", "largest"))
+    path = out / written["path"] if out.is_dir() else out
     click.echo(
         printable(
-            f"Wrote {out / written['path']}. It differs from Keras by {mean:.2g} grey levels on "
+            f"Wrote {path}. It differs from Keras by {mean:.2g} grey levels on "
             f"average, and {most:.2g} at most."
         )
     )
+
+
+@cli.command()
+@click.argument("folders", nargs=-1, metavar="[FOLDER]...")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option("--host", default="127.0.0.1", help="0.0.0.0 lets in your network, such as a phone.")
+def demo(folders: tuple[str, ...], host: str, port: int) -> None:
+    """Try models in a browser: the presets, or the export folders that you name.
+
+    The first start installs LiteRT.js with npm.
+    """
+    from zoo.demo.server import DemoServer
+
+    with DemoServer(folders, host, port) as server:
+        click.echo(f"Open {server.url} in a browser. Ctrl+C stops this.")
+        server.serve_forever()
 
 
 def recipe(function: Command) -> Callable[[], None]:

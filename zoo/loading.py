@@ -1,4 +1,4 @@
-"""`zoo.load`: a model from a preset, a run folder, a `.keras` file or an export folder."""
+"""`zoo.load`: a model from a preset, a run folder, a `.keras` file, an export folder or the hub."""
 
 import json
 import zipfile
@@ -6,9 +6,9 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from zoo import presets
+from zoo import presets, remote
 from zoo.errors import InputError, listing, unknown
-from zoo.export.card import CARD_FILE, RUNTIMES
+from zoo.export.card import CARD_FILE, RUNTIME_FILES, checked_file, listed_runtime, read_card
 from zoo.files import PathLike
 from zoo.record import Record
 
@@ -17,8 +17,8 @@ def load(model: PathLike, runtime: str | None = None) -> Any:
     """Open a model. No code that the file might hold is run.
 
     Args:
-        model: a preset's name, a run folder (its best checkpoint), a `.keras` file or an export
-            folder.
+        model: a preset's name, a run folder (its best checkpoint), a `.keras` file, an export
+            folder, or "hf://owner/name" for one of the last two on the Hugging Face hub.
         runtime: "keras" gives a `keras.Model`, and is the default except for an export folder.
             "tflite" runs a preset's or an export folder's file without importing TensorFlow;
             "onnx" and "savedmodel" run an export folder's. Those only `generate`.
@@ -26,9 +26,9 @@ def load(model: PathLike, runtime: str | None = None) -> Any:
     Example:
         images = zoo.load("projection-fashion", runtime="tflite").generate(["sneaker"])
     """
-    if runtime not in (None, *RUNTIMES):
-        raise unknown("runtime", runtime, RUNTIMES)
-    kind, path = locate(model)
+    if runtime not in (None, *RUNTIME_FILES):
+        raise unknown("runtime", runtime, RUNTIME_FILES)
+    kind, path = locate(model, runtime)
     if kind == "export" or (kind == "preset" and runtime not in (None, "keras")):
         from zoo.export.runners import ExportedModel
 
@@ -46,28 +46,38 @@ def load_quickest(model: str, runtime: str | None = None) -> Any:
     return load(model, runtime or ("tflite" if model in presets.list_presets() else None))
 
 
-def locate(model: PathLike) -> tuple[str, Path]:
+def locate(model: PathLike, runtime: str | None = None) -> tuple[str, Path]:
     """Whether this is a "preset", an "export" or a "keras" file, and where. Presets come first."""
     if isinstance(model, str) and model in presets.list_presets():
         return "preset", presets.folder(model)
-    path = Path(model).expanduser()
+    path = (
+        remote.fetch(str(model), runtime) if remote.is_remote(model) else Path(model).expanduser()
+    )
     if (path / "run.json").is_file():
         from zoo.runs.folder import RunFolder
 
         return "keras", RunFolder(path).checkpoint()
     if (path / CARD_FILE).is_file():
+        card = read_card(path)
+        if "keras" in card["files"] and listed_runtime(card, runtime, path) == "keras":
+            return "keras", checked_file(path, card, "keras")
         return "export", path
     if path.suffix == ".keras" and path.is_file():
         return "keras", path
     raise InputError(
-        f"No model at {str(model)!r}. Give a run folder, a .keras file, an export folder or one of "
-        f"the presets: {listing(presets.list_presets())}."
+        f"No model at {str(model)!r}. Give a run folder, a .keras file, an export folder, "
+        f"hf://owner/name or one of the presets: {listing(presets.list_presets())}."
     )
+
+
+def public_name(model: PathLike) -> str:
+    """What a card may call it: no path."""
+    return str(model) if remote.is_remote(model) else Path(model).resolve().name
 
 
 def describe_model(model: PathLike) -> dict[str, Any]:
     """A Keras model's config, without loading a framework."""
-    kind, path = locate(model)
+    kind, path = locate(model, "keras")
     if kind == "export":
         raise InputError(
             f"{model} is an export, which holds only a generator. Give a preset, a run folder or "

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -72,6 +72,11 @@ class Condition(ABC):
         """Inputs to try an export on."""
         return self.sample_inputs(count)
 
+    def test_case(self) -> tuple[Inputs, dict[str, Any]]:
+        """One row of inputs for the card's test vector, and its part of that."""
+        inputs = self.test_inputs(1)
+        return inputs, {"inputs": {name: rows.ravel().tolist() for name, rows in inputs.items()}}
+
     def sweeps(self) -> list[Sweep]:
         """The rows of a grid, where a column for each example will not do."""
         return []
@@ -117,6 +122,12 @@ class Condition(ABC):
 
 def count_of(inputs: Inputs) -> int:
     return len(next(iter(inputs.values())))
+
+
+def rows_of(inputs: Inputs) -> Iterator[Inputs]:
+    """Batches of one."""
+    for i in range(count_of(inputs)):
+        yield {name: values[i : i + 1] for name, values in inputs.items()}
 
 
 def numbered(position: int, total: int, least_digits: int = 4) -> str:

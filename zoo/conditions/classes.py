@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from zoo.conditions.base import Condition, Request, repeated
+from zoo.conditions.base import Condition, Inputs, Request, repeated
 from zoo.errors import InputError, listing, unknown
 from zoo.limits import check_class_count
 
@@ -114,6 +114,10 @@ class ClassCondition(Condition):
 
     def examples(self) -> list[str]:
         return list(self.names)
+
+    def test_case(self) -> tuple[Inputs, dict[str, Any]]:
+        """Not the label 0, which an app that forgets the input would pass."""
+        return self.encode(len(self) - 1), {"inputs": {"label": [len(self) - 1]}}
 
     def trained_on(self, data: Self) -> Self:
         """Classes that have only numbers take the data's names."""

@@ -22,6 +22,7 @@ class ImageCondition(PictureCondition):
 
     kind = "image"
     input_name = "source"
+    samples_are = "PNG data URLs, whose pixels go through the input's from_uint8"
     channels: int
 
     def __post_init__(self) -> None:

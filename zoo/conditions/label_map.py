@@ -21,6 +21,7 @@ class LabelMapCondition(PictureCondition):
 
     kind = "label_map"
     input_name = "label_map"
+    samples_are = "grey PNG data URLs, whose grey levels are the input as it is"
     legend: Legend
 
     def read(self, picture: Picture) -> np.ndarray:

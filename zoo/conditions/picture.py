@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from PIL import Image
@@ -31,6 +31,7 @@ PNG_PREFIX = "data:image/png;base64,"
 class PictureCondition(Condition):
     """A sample, like a row of the generator's input, is a uint8 array of the model's size."""
 
+    samples_are: ClassVar[str]  # for the card's reader
     sides: Sides
     samples: Sequence[np.ndarray] = ()
 
@@ -155,6 +156,10 @@ class PictureCondition(Condition):
         rows = list(self.samples) or [self.blank()]
         return self._cycled([row[:, ::-1] for row in rows] + rows, count)
 
+    def test_case(self) -> tuple[Inputs, dict[str, Any]]:
+        row = self.samples[0] if self.samples else self.blank()
+        return self.as_inputs(row[None]), {"inputs": {self.input_name: _as_png(row)}}
+
     @abstractmethod
     def blank(self) -> np.ndarray:
         """A sample with nothing on it."""
@@ -181,7 +186,8 @@ class PictureCondition(Condition):
 
     def card(self) -> dict[str, Any]:
         samples = [_as_png(row) for row in self.samples[:KEPT_SAMPLES]]
-        return {"kind": self.kind, "sides": list(self.sides), "samples": samples}
+        about = {"kind": self.kind, "sides": list(self.sides), "samples_are": self.samples_are}
+        return about | {"samples": samples}
 
     def with_card_samples(self, texts: Sequence[str]) -> Self:
         files = (io.BytesIO(base64.b64decode(text.removeprefix(PNG_PREFIX))) for text in texts)

@@ -117,6 +117,13 @@ class TextCondition(Condition):
         rows[np.arange(MAX_TOKENS) > np.linspace(0, MAX_TOKENS, count)[:, None]] = 0
         return {"tokens": rows}
 
+    def test_case(self) -> tuple[Inputs, dict[str, Any]]:
+        """With a prompt that tries an app's tokeniser too."""
+        sentence = (self.samples or [" ".join(self.vocabulary[:8])])[0]
+        prompt = f"{sentence[0].upper()}{sentence[1:].replace(' ', ', ', 1)}!"
+        tokens = self.tokens([prompt])
+        return {"tokens": tokens}, {"prompt": prompt, "inputs": {"tokens": tokens[0].tolist()}}
+
     def sweeps(self) -> list[Sweep]:
         rows = zip(self.examples(), self.tokens(self.examples()), strict=True)
         return [Sweep(text, {"tokens": np.tile(row, (8, 1))}, range(8)) for text, row in rows]

@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 
 from zoo.conditions import Condition, Inputs
 from zoo.conditions.base import count_of
@@ -17,11 +19,22 @@ from zoo.data.loader import as_list, load_data_for, parse_size
 from zoo.data.pair_folder import NoPairs
 from zoo.errors import InputError, listing, unknown
 from zoo.export import gpu_delegate
-from zoo.export.card import CARD_FILE, PRECISIONS, RUNTIME_FILES, checksum, make_card, read_card
+from zoo.export.card import (
+    CARD_FILE,
+    PRECISIONS,
+    RUNTIME_FILES,
+    SIGNATURE,
+    checksum,
+    make_card,
+    precisions_of,
+    read_card,
+)
 from zoo.export.comparison import compare
-from zoo.export.runners import RUNNERS
-from zoo.export.writers import WRITERS, standalone_generator
-from zoo.files import PathLike, check_writable, scratch_folder, write_json
+from zoo.export.handover import check_ours, hand_over, written_earlier
+from zoo.export.runners import RUNNERS, Runner
+from zoo.export.vector import Vector
+from zoo.export.writers import WRITERS, standalone_generator, write_keras
+from zoo.files import PathLike, check_writable, replacing
 from zoo.framework import keras
 from zoo.limits import check_source_size
 from zoo.sampling import noise_source
@@ -46,57 +59,95 @@ def export(model: Any, out: PathLike, order: Order) -> dict[str, Any]:
     format, precision = order.format, order.precision
     if format not in RUNTIME_FILES:
         raise unknown("format", format, RUNTIME_FILES)
-    if precision not in (precisions := PRECISIONS if format == "tflite" else PRECISIONS[:1]):
-        raise unknown(f"{format} precision", precision, precisions)
+    if precision not in precisions_of(format):
+        raise unknown(f"{format} precision", precision, precisions_of(format))
+    if format == "keras" and order.size:
+        raise InputError("A .keras file has all the sizes that its model has. Leave out the size.")
     out = Path(out).expanduser()
-    check_writable(out)
-    if keras.config.backend() != "tensorflow":
+    is_alone = format == "keras" and out.suffix == ".keras"  # the file, with no card
+    check_writable(out.parent if is_alone else out)
+    earlier = read_card(out) if (out / CARD_FILE).exists() else {}
+    if is_alone and os.path.lexists(out):  # it may be a checkpoint
+        raise InputError(f"{out} exists already. Delete it, or choose another name.")
+    check_ours(out / RUNTIME_FILES[format], earlier)
+    if keras.config.backend() != "tensorflow" and format != "keras":
         return _export_on_tensorflow(model, out, order)
     condition, sides = _condition_for(model, order)
     card = make_card(model, condition, sides)
     if order.data and "samples" in card["condition"]:
         card["samples_from"] = [Path(spec).name for spec in as_list(order.data)]
-    count = int(np.clip(CHECKED_PIXELS // math.prod(sides), 2, CHECKED_IMAGES))
-    checked = _with_noise(condition.test_inputs(count), model, seed=0)
-    options: dict[str, Any] = {} if precision == "float32" else {"precision": precision}
-    if precision == "int8":
-        count = int(np.clip(2 * CHECKED_PIXELS // math.prod(sides), 6, CALIBRATION_IMAGES))
-        options["calibration"] = _with_noise(condition.sample_inputs(count), model, seed=1)
-    earlier = read_card(out) if (out / CARD_FILE).exists() else {}
     # The card goes on listing other formats of the same generator.
     same = all(earlier.get(key) == card[key] for key in ("weights_sha256", "condition"))
-    files = earlier["files"] if same else {}
+    card["files"] = dict(earlier["files"]) if same else {}
 
     with tempfile.TemporaryDirectory() as work:
         path = Path(work) / RUNTIME_FILES[format]
-        try:
-            with silenced():
-                WRITERS[format](standalone_generator(model, card["inputs"]), path, **options)
-                run = RUNNERS[format](path)
-        except OSError:
-            raise
-        except Exception as error:  # the converters share no error type
-            reason = str(error).strip()[:500]
-            raise InputError(f"This generator cannot be written as {format}: {reason}") from error
-        entry: dict[str, Any] = {
-            "path": path.name,
+        run = _write(model, condition, card, order, path)
+        checked = _with_noise(condition.test_inputs(_fitting(card, 1, 2, CHECKED_IMAGES)), model, 0)
+        figures, vector = compare(model, run, checked, format, precision), Vector(model, condition)
+        card["files"][format] = {
+            "path": out.name if is_alone else path.name,
             "sha256": checksum(path),
             "precision": precision,
+            "quantisation": PRECISIONS[precision],
+            **figures,
+            "test_tolerance": vector.tolerance(run),
+            **({"signature": SIGNATURE} if format in ("tflite", "savedmodel") else {}),
+            **(_about_tflite(path) if format == "tflite" else {"batch_size": "any"}),
         }
-        entry["batch_size"] = 1 if format == "tflite" else "any"
-        entry |= compare(model, run, checked, format, precision)
-        if format == "tflite":
-            entry["gpu_delegate_refuses"] = refused = gpu_delegate.refusals(path.read_bytes())
-            if refused:
-                say(f"A phone will run these parts on its CPU, not its GPU: {listing(refused)}.")
-        card["files"] = {**files, format: entry}
-        _hand_over(path, card, out)
-    stale = earlier.get("files", {}).keys() - card["files"].keys()
-    if names := [RUNTIME_FILES[name] for name in sorted(stale & RUNTIME_FILES.keys())]:
+        card["test_vector"] = vector.card()
+        if stale := sorted(written_earlier(earlier) - written_earlier(card)):
+            card["left_over"] = stale
+        if is_alone:
+            with replacing(out) as draft:
+                shutil.copyfile(path, draft)
+        else:
+            hand_over(path, card, out)
+    if names := [name for name in stale if (out / name).exists()]:
         say(f"{out} still holds another model's {listing(names)}, which the card no longer lists.")
     if (samples := card["condition"].get("samples")) and not order.data:
-        say(f"{CARD_FILE} holds {len(samples)} inputs from the data. --data supplies others.")
+        say(f"The export holds {len(samples)} inputs from the data. --data supplies others.")
     return card
+
+
+def _write(
+    model: Any, condition: Condition, card: dict[str, Any], order: Order, path: Path
+) -> Runner:
+    """Write the file, and open it in its own runtime."""
+    options: dict[str, Any] = {} if order.precision == "float32" else {"precision": order.precision}
+    if order.precision == "int8":
+        inputs = condition.sample_inputs(_fitting(card, 2, 6, CALIBRATION_IMAGES))
+        options["calibration"] = _with_noise(inputs, model, seed=1)
+    try:
+        with silenced():
+            if order.format == "keras":
+                write_keras(model, condition, path)
+            else:
+                WRITERS[order.format](standalone_generator(model, card["inputs"]), path, **options)
+            return RUNNERS[order.format](path)
+    except OSError:
+        raise
+    except Exception as error:  # the converters share no error type
+        reason = str(error).strip()[:500]
+        raise InputError(f"This model cannot be written as {order.format}: {reason}") from error
+
+
+def _fitting(card: dict[str, Any], shares: int, least: int, most: int) -> int:
+    """How many images fit into so many times `CHECKED_PIXELS`."""
+    pixels = math.prod(card["outputs"]["image"]["shape"][1:3])
+    return int(np.clip(shares * CHECKED_PIXELS // pixels, least, most))
+
+
+def _about_tflite(path: Path) -> dict[str, Any]:
+    if refused := gpu_delegate.refusals(content := path.read_bytes()):
+        say(f"A phone will run these parts on its CPU, not its GPU: {listing(refused)}.")
+    model = schema.ModelT.InitFromPackedBuf(content, 0)
+    names = {one.tensorIndex: one.name.decode() for one in model.signatureDefs[0].inputs}
+    return {
+        "batch_size": 1,
+        "input_order": [names[index] for index in model.subgraphs[0].inputs],
+        "gpu_delegate_refuses": refused,
+    }
 
 
 def _condition_for(model: Any, order: Order) -> tuple[Condition, tuple[int, int]]:
@@ -121,23 +172,6 @@ def _condition_for(model: Any, order: Order) -> tuple[Condition, tuple[int, int]
 def _with_noise(inputs: Inputs, model: Any, seed: int) -> Inputs:
     noise = noise_source(seed).randn(count_of(inputs), model.noise_dim)
     return inputs | {"noise": noise.astype(np.float32)}
-
-
-def _hand_over(path: Path, card: dict[str, Any], out: Path) -> None:
-    """Copy beside the target, then rename file by file: nothing else in the folder is touched."""
-    parts = [part for part in path.rglob("*") if part.is_file()] if path.is_dir() else [path]
-    names = [part.relative_to(path.parent) for part in parts]
-    with scratch_folder(out) as scratch:
-        for part, name in zip(parts, names, strict=True):
-            if (out / name).is_dir():
-                raise InputError(f"Cannot write the file {out / name}: it is a folder.")
-            check_writable((out / name).parent)
-            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / name).write_bytes(part.read_bytes())
-        write_json(scratch / CARD_FILE, card)
-        for name in (*names, Path(CARD_FILE)):
-            (out / name).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / name).replace(out / name)
 
 
 def _export_on_tensorflow(model: Any, out: Path, order: Order) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from zoo.conditions import Inputs
-from zoo.errors import InputError, listing
-from zoo.export.card import CARD_FILE, RUNTIME_FILES, checksum, read_card
+from zoo.errors import InputError
+from zoo.export.card import CARD_FILE, SIGNATURE, checked_file, listed_runtime, read_card
 from zoo.registry import condition_from_card
 from zoo.sampling import Sampler
 from zoo.terminal import silenced
@@ -60,10 +60,22 @@ def savedmodel_runner(path: Path) -> Runner:
 
         check_only_computes(path)
         loaded = tf.saved_model.load(str(path))
-    return lambda inputs: np.asarray(loaded.signatures["serving_default"](**inputs)["image"])
+    return lambda inputs: np.asarray(loaded.signatures[SIGNATURE](**inputs)["image"])
 
 
-RUNNERS = {"tflite": tflite_runner, "onnx": onnx_runner, "savedmodel": savedmodel_runner}
+def keras_runner(path: Path) -> Runner:
+    from zoo.loading import load
+
+    runner: Runner = load(path).run_generator
+    return runner
+
+
+RUNNERS = {
+    "tflite": tflite_runner,
+    "onnx": onnx_runner,
+    "savedmodel": savedmodel_runner,
+    "keras": keras_runner,
+}
 
 
 class ExportedModel(Sampler):
@@ -71,27 +83,30 @@ class ExportedModel(Sampler):
 
     def __init__(self, folder: Path, runtime: str | None = None) -> None:
         self.card = card = read_card(folder)
+        self.runtime = listed_runtime(card, runtime, folder)
         try:
-            present = [name for name in RUNTIME_FILES if name in card["files"]]
-            self.runtime = runtime or present[0]
             self.condition = condition_from_card(card["condition"])
             self.noise_dim = card["inputs"]["noise"]["shape"][1]
             self.image_shape = tuple(card["outputs"]["image"]["shape"][1:])
-            checksums = {name: card["files"][name]["sha256"] for name in present}
         except (KeyError, IndexError, TypeError, ValueError, OSError) as error:
             raise InputError(f"{folder / CARD_FILE} is damaged ({error!r}).") from error
-        if self.runtime not in present:
-            raise InputError(
-                f"{folder} has no file for the runtime {runtime}. It has: {listing(present)}."
-            )
-        path = folder / RUNTIME_FILES[self.runtime]
-        try:
-            intact = checksum(path) == checksums[self.runtime]
-        except FileNotFoundError:
-            intact = False
-        if not intact:
-            raise InputError(f"{path} is missing, cut off or not the file that its card describes.")
+        path = checked_file(folder, card, self.runtime)
         self._run = RUNNERS[self.runtime](path)
+        if not self._fits_card():
+            raise InputError(
+                f"{folder / CARD_FILE} does not match {path.name}: it describes other inputs or "
+                "another image. Export the model again."
+            )
+
+    def _fits_card(self) -> bool:
+        if not self.condition.card_inputs().items() <= self.card["inputs"].items():
+            return False
+        try:
+            noise = np.zeros((1, self.noise_dim), np.float32)
+            made = self._run(self.condition.test_inputs(1) | {"noise": noise})
+        except Exception:  # the runtimes share no error type
+            return False
+        return made.shape[1:] == self.image_shape
 
     @property
     def training_data(self) -> dict[str, Any]:

@@ -1,8 +1,9 @@
-"""Writes a generator in each format. This needs the TensorFlow backend."""
+"""Writes a generator in each format. All but Keras' own need the TensorFlow backend."""
 
 from pathlib import Path
 from typing import Any
 
+from zoo.export.card import SIGNATURE
 from zoo.framework import keras
 from zoo.training.averaging import float32_copy
 from zoo.training.networks import call_network
@@ -30,7 +31,7 @@ def _signature(generator: keras.Model, batch_size: int | None) -> list[dict[str,
 def write_savedmodel(generator: keras.Model, path: Path, batch_size: int | None = None) -> None:
     archive = keras.export.ExportArchive()
     archive.track(generator)
-    archive.add_endpoint("serving_default", generator.call, _signature(generator, batch_size))
+    archive.add_endpoint(SIGNATURE, generator.call, _signature(generator, batch_size))
     archive.write_out(str(path), verbose=False)
 
 
@@ -39,7 +40,7 @@ def write_tflite(
 ) -> None:
     import tensorflow as tf
 
-    from zoo.export.quantisation import write_float16, write_int8
+    from zoo.export.small_tflite import write_float16, write_int8
 
     # At batch size 1: a free one adds shape ops, which GPU delegates and LiteRT.js refuse.
     write_savedmodel(generator, path.parent / "static", batch_size=1)
@@ -53,8 +54,24 @@ def write_tflite(
         path.write_bytes(converter.convert())
 
 
-def write_onnx(generator: keras.Model, path: Path) -> None:
+def write_onnx(
+    generator: keras.Model, path: Path, precision: str = "float32", calibration: Any = None
+) -> None:
+    from zoo.export.small_onnx import to_float16, to_int8
+
     generator.export(str(path), "onnx", verbose=False, input_signature=_signature(generator, None))
+    if precision == "int8":
+        to_int8(path, calibration)
+    elif precision == "float16":
+        to_float16(path)
+
+
+def write_keras(model: Any, condition: Any, path: Path) -> None:
+    """The whole model, to generate and fine-tune with, but not the optimizers' state."""
+    copy = type(model).from_config(model.get_config())
+    copy.set_weights(model.get_weights())
+    copy.condition = condition
+    copy.save(path)
 
 
 WRITERS: dict[str, Any] = {

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import os
 import platform
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from zoo.data.batches import Batches
 from zoo.errors import InputError, listing
 from zoo.files import PathLike
 from zoo.framework import keras
-from zoo.loading import load, restore
+from zoo.loading import load, public_name, restore
 from zoo.record import Record
 from zoo.runs import fine_tuning, loop, request
 from zoo.runs.folder import RunFolder
@@ -71,7 +70,7 @@ class Session:
             list(data.image_shape),
             data.fingerprint,
             settings,
-            Path(from_model).resolve().name if from_model else None,
+            public_name(from_model) if from_model else None,
             {key: settings[key] for key in asked},
         )
         folder.check_plan(self.plan)

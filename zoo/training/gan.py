@@ -251,8 +251,9 @@ class GAN(keras.Model, Sampler):
         The file is run by its own runtime and compared with this model first.
 
         Args:
-            format: "tflite", "savedmodel" or "onnx".
-            precision: "float32" or, for TFLite, "float16" or "int8".
+            format: "tflite", "savedmodel" or "onnx"; or "keras" for the whole model, to share. A
+                `filepath` that ends in `.keras` then gets that file alone.
+            precision: "float32" or, for TFLite and ONNX, "float16" or "int8".
             size: a side or "WIDTHxHEIGHT", for an entry that translates pictures.
             data, split, settings: as for `zoo.evaluate`. The data's conditions take the place of
                 the model's samples: to calibrate int8 on, to check the file with, and in the card.

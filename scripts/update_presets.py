@@ -31,6 +31,7 @@ def adopt(run: Path, data: str | None) -> None:
     if not followed or any(model.record.data.get(k, about[k]) != about[k] for k in about):
         raise click.ClickException(f"{run} was not trained with the settings of {run.name}.")
     model.record.data |= about  # a folder does not know its own credit
+    model.record.notes = settings.get("notes", "")
     if plan and model.record.steps <= settings["steps"]:  # it may have run in several sittings
         model.record.command = plan.command(about, Budget(settings["steps"], None))
     presets.save_preset(model, folder)
@@ -39,7 +40,9 @@ def adopt(run: Path, data: str | None) -> None:
     sources, split = presets.data_for(settings, data, None)
     model.record.data |= load_data_for(model, sources, split, None).about  # as `config` reads it
     report = zoo.evaluate(model, sources, split)
-    model.record.scores = {name: report[name] for name in model.record.scores}
+    model.record.scores = {
+        k: v for k, v in report.items() if isinstance(v, float) or "protocol" in k
+    }
     presets.save_preset(model, folder)
 
 

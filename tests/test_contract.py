@@ -13,6 +13,11 @@ from zoo.registry import ENTRIES, entry_class
 from zoo.settings import names
 from zoo.training.watch import state_variables
 
+
+def attributes(labels):
+    return np.array([f"left={label == 0},place={label}" for label in labels])
+
+
 ASKED = [2, 0, 1, 1, 0]
 QUICK_JAX = {"JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}  # compiling takes far longer than one step
 PAIRS = PLAIN | {"l1": 10, "warm_up": 0}
@@ -20,6 +25,7 @@ SLIM = {"critic": 0, "width": 8, "discriminator_width": 8, "warm_up": 0}
 # For each kind of condition: the constructor's arguments, and the conditions for some labels.
 KINDS = {
     "class": ({"class_names": NAMES, **SLIM}, np.array),
+    "attributes": ({"attributes": {"left": bool, "place": (0, 2)}, **SLIM}, attributes),
     "text": ({"captions": captions(range(3)), **SLIM}, captions),
     "codes": ({"categories": 3, **SLIM}, np.array),
     "image": ({"source_channels": 1, **PAIRS}, sketches),
@@ -37,15 +43,15 @@ def followed(model, images, labels):
     return max(np.mean(bar_position(images) == np.take(order, labels)) for order in orders)
 
 
-@pytest.fixture(scope="module", params=ENTRIES)
+CASES = [(name, entry.kind) for name, entry in ENTRIES.items()] + [("projection", "attributes")]
+
+
+@pytest.fixture(scope="module", params=CASES, ids="-".join)
 def trained(request):
     import keras
 
     keras.utils.set_random_seed(0)
-    entry, (arguments, as_conditions) = (
-        entry_class(request.param),
-        KINDS[ENTRIES[request.param].kind],
-    )
+    entry, (arguments, as_conditions) = entry_class(request.param[0]), KINDS[request.param[1]]
     unknown = SLIM.keys() - set(names(entry.Settings))
     model = entry(
         image_shape=(16, 16, 1), **{k: v for k, v in arguments.items() if k not in unknown}
@@ -80,6 +86,23 @@ def test_generating_changes_no_weight(trained):
     trained.generate(conditions(trained, ASKED))
     for old, new in zip(before, trained.get_weights(), strict=True):
         np.testing.assert_array_equal(old, new)
+
+
+def test_a_picture_of_its_own_projects_back(trained):
+    asked = conditions(trained, ASKED)
+    images = trained.generate(asked, seed=1).astype(int)
+    noise = trained.project(images.astype(np.uint8), asked)
+    near, far = (trained.generate(asked, noise=z) for z in (noise, 0 * noise))
+    assert np.abs(near - images).mean() <= max(1, np.abs(far - images).mean() / 2)
+
+
+def test_a_walk_passes_through_its_stops(trained):
+    asked = conditions(trained, [0, 2])
+    asked = asked[:1] if asked.ndim > 1 else asked  # pictures do not mix
+    frames = trained.walk(asked, seeds=[4, 5], frames=3).astype(int)
+    assert len(frames) == 4
+    assert np.abs(frames[0] - trained.generate(asked[:1], seed=4)).max() <= 1
+    assert np.abs(frames[3] - trained.generate(asked[-1:], seed=5)).max() <= 1
 
 
 GO_ON = """

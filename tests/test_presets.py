@@ -22,6 +22,8 @@ def test_the_presets():
     assert zoo.list_presets() == [
         "acgan-mnist",
         "cgan-mnist",
+        "cvae-mnist",
+        "infogan-mnist",
         "pix2pix-facades",
         "projection-fashion",
         "projection-mnist",
@@ -60,6 +62,22 @@ def test_spades_seeds_differ_visibly_and_its_map_stays():
     assert np.linalg.norm(images[:8].mean((1, 2)).std(0)) > 15  # in their mean colour
     likeness = np.corrcoef(images.mean(3).reshape(9, -1))[0]
     assert likeness[1:8].min() > likeness[8] + 0.3
+
+
+def test_infogans_names_say_what_its_codes_do():
+    model, digits = load("infogan-mnist", "tflite"), load("acgan-mnist", "tflite")
+    means = np.stack([digits.generate([digit] * 100, seed=0).mean(0) for digit in range(10)])
+    for digit, name in enumerate("zero one two three four five six seven eight nine".split()):
+        slants = np.linspace(-1, 1, 50)
+        made = model.generate([name] * 50, seed=0, slant=slants).mean(0)
+        assert np.square(made - means).sum((1, 2, 3)).argmin() == digit
+
+    def ink(**codes):
+        return model.generate(list(range(10)) * 5, seed=0, **codes)[..., 0] > 127
+
+    assert ink(width=1).any(1).sum() > 1.25 * ink(width=-1).any(1).sum()
+    tops = [np.nonzero(ink(slant=slant)[:, :10])[2].mean() for slant in (-1, 1)]
+    assert tops[0] > tops[1] + 3
 
 
 def test_tflite_and_the_list_import_no_framework():

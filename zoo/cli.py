@@ -24,7 +24,11 @@ Command = Callable[..., Any]
 CONTEXT = {"help_option_names": ["-h", "--help"]}
 SOURCE_HELP = "tfds:NAME, an .npz file or a folder. May be repeated."
 PATH_HELP = "A .png sheet, an .npz file, or else a folder of PNGs."
+MOVING_HELP = "A .png sheet, a .gif, an .npz file, or else a folder of PNGs."
 
+truncation_option = click.option(
+    "--truncation", type=float, help="Bound the noise; 0.5 gives typical pictures."
+)
 seed_option = click.option("--seed", type=int, default=0, show_default=True, help="Of the noise.")
 split_option = click.option("--split", metavar="NAME", help="The part of the data to use.")
 size_option = click.option("--size", metavar="PX|WxH", help="The images' size, 16 to 320.")
@@ -114,14 +118,15 @@ def list_command() -> None:
 @click.argument("conditions", nargs=-1, metavar="[CONDITION]...")
 @click.option("--count", type=click.IntRange(1), default=1, help="Images for each condition.")
 @seed_option
-@click.option("--truncation", type=float, help="Bound the noise; 0.5 gives typical pictures.")
+@truncation_option
 @runtime_option
 @out_option(PATH_HELP)
 def generate(model: str, conditions: tuple[str, ...], out: Path, **options: Any) -> None:
     """Make images.
 
-    A CONDITION is a class, a sentence in quotes, a picture or a folder of them, a category, or a
-    continuous code as NAME=VALUE. With none, it takes every class, or the model's samples.
+    A CONDITION is a class, a sentence in quotes, a picture or a folder of them, a category, or an
+    attribute or continuous code as NAME=VALUE. With none, it takes every class, or the
+    model's examples.
     """
     from zoo.generating import generate_files
 
@@ -161,6 +166,66 @@ def grid(
     click.echo(printable(f"Wrote {out}."))
 
 
+@cli.command()
+@click.argument("model")
+@click.argument("words", nargs=-1, metavar="[CONDITION]...")
+@click.option("--seed", "seeds", type=int, multiple=True, help="Of each stop. May be repeated.")
+@click.option("--frames", type=int, default=8, show_default=True, help="From a stop to the next.")
+@out_option(MOVING_HELP)
+def walk(**options: Any) -> None:
+    """Go smoothly from one class, caption or seed to the next."""
+    _edit("walk", **options)
+
+
+@cli.command()
+@click.argument("model")
+@click.argument("words", nargs=-1, metavar="[CONDITION]")
+@click.option("--count", type=int, help="How many; by default 6.")
+@seed_option
+@out_option(MOVING_HELP)
+def directions(**options: Any) -> None:
+    """Find what the noise controls, and sweep each such direction from -3 to 3."""
+    _edit("directions", **options)
+
+
+@cli.command()
+@click.argument("model")
+@click.argument("files", nargs=-1, type=Path, required=True, metavar="IMAGE...")
+@click.option("--is", "shown", metavar="CONDITION", help="What the images show.")
+@click.option("--to", "changes", metavar="CONDITION", multiple=True, help="May be repeated.")
+@click.option("--direction", "moves", metavar="N=AMOUNT", multiple=True, help="Such as 1=-2.")
+@out_option(MOVING_HELP)
+def edit(**options: Any) -> None:
+    """Redraw real images under another condition, or moved along a direction.
+
+    Each row has an image, its projection, and one picture for each edit.
+    """
+    _edit("edit", **options)
+
+
+def _edit(job: str, out: Path, **options: Any) -> None:
+    from zoo import editing_files
+
+    getattr(editing_files, job)(out=out, **options)
+    click.echo(printable(f"Wrote {out}."))
+
+
+@cli.command("top-up")
+@click.argument("model")
+@click.argument("classes", nargs=-1, metavar="[CLASS]...")
+@click.option("--count", type=click.IntRange(1), required=True, help="Images for each class.")
+@seed_option
+@truncation_option
+@runtime_option
+@out_option("A new folder.")
+def top_up(model: str, classes: tuple[str, ...], runtime: str | None, **options: Any) -> None:
+    """Write generated images as a data set, with a folder for each class."""
+    from zoo.loading import load_quickest
+
+    out = load_quickest(model, runtime).top_up(classes=classes or None, **options)
+    click.echo(printable(f"Wrote {options['count']:,} images of each class to {out}."))
+
+
 @cli.command(epilog=f"ENTRY is one of: {listing(registry.ENTRIES)}.")
 @click.argument("entry")
 @training_options(required=True)
@@ -189,9 +254,9 @@ def preview(
     registry.check_entry(entry)
     check_images_path(out)
     check_apart(out, data)
-    kind = registry.ENTRIES[entry].kind
-    make(registry.reader_class(kind).Settings, settings)
-    dataset = load_data(data, condition=kind, settings=settings, **reading)
+    kinds = registry.kinds_for(entry, settings)
+    make(registry.reader_class(kinds[0]).Settings, settings)
+    dataset = load_data(data, condition=kinds, settings=settings, **reading)
     written = save_preview(dataset, out)
     click.echo(printable(f"{count_table(dataset)}\nWrote {written:,} of them to {out}."))
 

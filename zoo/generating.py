@@ -1,5 +1,6 @@
 """`zoo generate`: from the command's words to files."""
 
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -54,15 +55,20 @@ def _check_out(request: Request, out: Path) -> None:
         sizes = (f"{width}x{height}" for height, width in sorted(request.sides))
         raise InputError(f"Images of {listing(sizes)} do not fit one file. Make --out a folder.")
     if request.files:
-        inputs = {_identity(path) for path in request.files}
         written = [out] if is_one_file(out) else [out / name for name in request.names]
-        if lost := [path for path in written if path.exists() and _identity(path) in inputs]:
-            raise InputError(f"That would overwrite the input {lost[0]}. Choose another --out.")
-        others = (path for path in written if path != out and path.exists() and not is_ours(path))
-        if lost := list(others):  # such as the real targets, which have the inputs' names
-            raise InputError(
-                f"That would overwrite {lost[0]}, which the zoo did not make. Choose another --out."
-            )
+        check_nothing_lost(out, written, request.files)
+
+
+def check_nothing_lost(out: Path, written: Sequence[Path], read: Sequence[Path]) -> None:
+    """Of what exists, only `out` itself and the zoo's own pictures may be replaced."""
+    inputs = {_identity(path) for path in read if os.path.isfile(path)}
+    if lost := [path for path in written if path.exists() and _identity(path) in inputs]:
+        raise InputError(f"That would overwrite the input {lost[0]}. Choose another --out.")
+    others = (path for path in written if path != out and path.exists() and not is_ours(path))
+    if lost := list(others):  # such as the real targets, which have the inputs' names
+        raise InputError(
+            f"That would overwrite {lost[0]}, which the zoo did not make. Choose another --out."
+        )
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -97,17 +97,21 @@ def _titled_rows(model: Sampler, sweeps: Sequence[Sweep], seed: int) -> np.ndarr
     for row in sweeps:
         tiles += model.generate_batches(row.inputs, noise=noise[list(row.noises)])
         tiles.append(np.full((columns - len(row.noises), *model.image_shape), 255, np.uint8))
-    pixels, pitch = sheet(np.concatenate(tiles), columns), model.image_shape[0] + GAP
-    letters = min(44, max(len(row.title) for row in sweeps))
-    margin = Image.new("L", (7 * letters, len(pixels)), 255)
-    for i, row in enumerate(sweeps):
-        lines = textwrap.wrap(
-            row.title, max(letters, 4), max_lines=max(1, pitch // 15), placeholder="..."
-        )
+    return titled_sheet(np.concatenate(tiles), [row.title for row in sweeps])
+
+
+def titled_sheet(images: np.ndarray, titles: Sequence[str]) -> np.ndarray:
+    """A row of images for each title, which stands on its right."""
+    pixels, pitch = sheet(images, len(images) // len(titles)), images.shape[1] + GAP
+    letters = min(44, max(map(len, titles)))
+    margin = Image.new("L", (7 * letters + 8, len(pixels)), 255)
+    for i, title in enumerate(titles):
+        most = max(1, pitch // 15)
+        lines = textwrap.wrap(title, max(letters, 4), max_lines=most, placeholder="...")
         place = 4, (i + 0.5) * pitch - 7.5 * len(lines)
         ImageDraw.Draw(margin).text(place, "\n".join(lines), 0, font_size=12, spacing=3)
-    titles = np.atleast_3d(np.asarray(margin)).repeat(pixels.shape[2], axis=2)
-    return np.concatenate([pixels, titles], axis=1)
+    written = np.atleast_3d(np.asarray(margin)).repeat(pixels.shape[2], axis=2)
+    return np.concatenate([pixels, written], axis=1)
 
 
 def stacked(batches: Sequence[np.ndarray]) -> np.ndarray:
@@ -119,6 +123,20 @@ def stacked(batches: Sequence[np.ndarray]) -> np.ndarray:
 def save_png(pixels: np.ndarray, path: Path) -> None:
     with replacing(path) as draft:
         to_image(pixels).save(draft, "PNG")
+
+
+def save_gif(frames: np.ndarray, path: Path) -> None:
+    """There and back again, so that it loops with no jump."""
+    first, *others = map(to_image, [*frames, *frames[-2:0:-1]])
+    with replacing(path) as draft:
+        first.save(draft, "GIF", save_all=True, append_images=others, duration=80, loop=0)
+
+
+def save_marked(pixels: np.ndarray, path: Path) -> None:
+    """A PNG that `is_ours`."""
+    (mark := PngInfo()).add_text("Software", MAKER)
+    path.parent.mkdir(exist_ok=True)
+    to_image(pixels).save(path, "PNG", compress_level=3, pnginfo=mark)
 
 
 def save_sheet(images: np.ndarray, path: Path, columns: int) -> None:
@@ -149,11 +167,10 @@ def save_images(
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                     _write_array(file, parts, len(names))
     else:
-        (mark := PngInfo()).add_text("Software", MAKER)
         with scratch_folder(path) as scratch:
             images = (pixels for batch in batches for pixels in batch)
             for name, pixels in zip(names, images, strict=True):
-                to_image(pixels).save(scratch / "next", "PNG", compress_level=3, pnginfo=mark)
+                save_marked(pixels, scratch / "next")
                 (path / name).parent.mkdir(parents=True, exist_ok=True)
                 (scratch / "next").replace(path / name)
 

@@ -14,4 +14,5 @@ class Record:
     seconds: float = 0.0
     hardware: str = ""
     fine_tuned_from: dict[str, Any] = field(default_factory=dict)
+    notes: str = ""  # what else a user should know
     scores: dict[str, Any] = field(default_factory=dict)

@@ -1,14 +1,17 @@
 """The zoo's entries by name. Nothing here imports a framework until a class is asked for."""
 
 import importlib
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from zoo.errors import unknown
+from zoo.settings import names
 
 
 class Entry(NamedTuple):
     model: str
     kind: str  # of its condition
+    other_kinds: tuple[str, ...] = ()  # that it takes where the data or the settings call for them
 
 
 class Kind(NamedTuple):
@@ -20,20 +23,26 @@ class Kind(NamedTuple):
 
 
 ENTRIES = {
-    "cgan": Entry("zoo.entries.cgan.ConcatGAN", "class"),
+    "cgan": Entry("zoo.entries.cgan.ConcatGAN", "class", ("attributes",)),
     "acgan": Entry("zoo.entries.acgan.ACGAN", "class"),
-    "projection": Entry("zoo.entries.projection.ProjectionGAN", "class"),
+    "projection": Entry("zoo.entries.projection.ProjectionGAN", "class", ("attributes",)),
     "biggan": Entry("zoo.entries.biggan.BigGAN", "class"),
     "text": Entry("zoo.entries.text.TextGAN", "text"),
     "infogan": Entry("zoo.entries.infogan.InfoGAN", "codes"),
     "pix2pix": Entry("zoo.entries.pix2pix.Pix2Pix", "image"),
     "spade": Entry("zoo.entries.spade.SPADE", "label_map"),
+    "cvae": Entry("zoo.entries.cvae.ConditionalVAE", "class"),
 }
 KINDS = {
     "class": Kind(
         "zoo.conditions.classes.ClassCondition",
         "zoo.data.labelled.LabelledReader",
         "zoo.evaluation.class_scorer.ClassScorer",
+    ),
+    "attributes": Kind(
+        "zoo.conditions.attributes.AttributeCondition",
+        "zoo.data.attributed.AttributeReader",
+        "zoo.evaluation.attribute_scorer.AttributeScorer",
     ),
     "text": Kind(
         "zoo.conditions.text.TextCondition",
@@ -62,8 +71,8 @@ KINDS = {
     ),
 }
 LAYERS = (
-    "ConditionalBatchNorm CropLike Gate LabelEmbedding LabelMaps OneHotMap PadToMultiple "
-    "SpectralConv2D SpectralDense SubPixel WordEmbedding"
+    "ConditionalBatchNorm CropLike Gate LabelEmbedding LabelMaps LabelVector OneHotMap "
+    "PadToMultiple SpectralConv2D SpectralDense SubPixel WordEmbedding"
 ).split()
 
 
@@ -84,6 +93,13 @@ def entry_class(name: str) -> Any:
 
 def reader_class(kind: str) -> Any:
     return resolve(KINDS[kind].reader)
+
+
+def kinds_for(name: str, settings: Mapping[str, Any]) -> list[str]:
+    """An entry's kinds of condition, without those that a setting of another kind rules out."""
+    kinds = [ENTRIES[name].kind, *ENTRIES[name].other_kinds]
+    taken = {kind: settings.keys() & names(reader_class(kind).Settings) for kind in kinds}
+    return [kind for kind in kinds if len(taken[kind]) == max(map(len, taken.values()))]
 
 
 def scorer_class(kind: str) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from zoo.conditions.base import Condition, Inputs, count_of
 from zoo.errors import InputError
-from zoo.limits import check_array_bytes, check_seed
+from zoo.limits import Shape, check_array_bytes, check_seed
 
 PIXELS_AT_ONCE = 200_000  # keeps a batch's activations small, whatever the image size
 
@@ -54,6 +54,13 @@ def to_pixels(images: np.ndarray) -> np.ndarray:
     return np.clip(images * 127.5 + 128.0, 0, 255).astype(np.uint8)
 
 
+def batches_of(inputs: Inputs, shape: Shape) -> Iterator[Inputs]:
+    """As many rows at a time as suit images of that shape."""
+    step = max(1, PIXELS_AT_ONCE // (shape[0] * shape[1]))
+    for start in range(0, count_of(inputs), step):
+        yield {name: values[start : start + step] for name, values in inputs.items()}
+
+
 class Sampler:
     """Anything that turns noise and conditions into images."""
 
@@ -84,8 +91,8 @@ class Sampler:
         """Make one image for each condition, as uint8 of shape (N, height, width, channels).
 
         Args:
-            conditions: what the entry takes: class names or indices; sentences; InfoGAN's
-                categories; or pictures as paths, PIL images or arrays.
+            conditions: what the entry takes: class names or indices; dicts of attributes;
+                sentences; InfoGAN's categories; or pictures as paths, PIL images or arrays.
             seed: fixes the pictures. Image `i` gets the same noise in every runtime and at any
                 batch size. Without one, each call gives new pictures.
             noise: your own noise of shape (N, noise_dim), in place of a seed.
@@ -126,10 +133,7 @@ class Sampler:
         check_truncation(truncation)
         source = noise_source(seed)
         for inputs in parts:
-            height, width, _ = self.condition.made_shape(inputs, self.image_shape)
-            step = max(1, PIXELS_AT_ONCE // (height * width))
-            for start in range(0, count_of(inputs), step):
-                batch = {name: values[start : start + step] for name, values in inputs.items()}
+            for batch in batches_of(inputs, self.condition.made_shape(inputs, self.image_shape)):
                 if "noise" not in batch:
                     noise = source.randn(count_of(batch), self.noise_dim)
                     batch["noise"] = noise.astype(np.float32)

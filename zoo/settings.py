@@ -30,6 +30,11 @@ def as_json(settings: Any) -> dict[str, Any]:
     return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(settings).items()}
 
 
+def as_text(value: Any) -> str:
+    """A list as the command line gives it."""
+    return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
 def make(kind: type[T], values: Mapping[str, Any]) -> T:
     """Build settings, naming the valid choices for a key or value that is not one."""
     fields = {field.name: field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
@@ -68,7 +73,7 @@ def _checked(field: dataclasses.Field[Any], value: Any) -> Any:
             return tuple(choice for choice in choices if choice in items)
         wanted = f"none, or any of {listing(choices)}"
     elif kind is str:
-        return str(value)
+        return as_text(value)
     else:
         if isinstance(value, bool):
             return value

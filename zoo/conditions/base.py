@@ -55,6 +55,14 @@ class Condition(ABC):
             )
         return self.encode(conditions)
 
+    def changed(self, before: Inputs, to: Any) -> Inputs:
+        """The inputs after an edit, which may name only a part of the condition."""
+        return self.encode(to)
+
+    def parse(self, words: Sequence[str], /) -> list[Any]:
+        """A command's arguments as the conditions that `encode` takes."""
+        return list(words)
+
     @abstractmethod
     def request(self, words: Sequence[str], /, count: int) -> Request:
         """`count` images for each of the command's arguments or, with none, for each example."""
@@ -128,6 +136,13 @@ def rows_of(inputs: Inputs) -> Iterator[Inputs]:
     """Batches of one."""
     for i in range(count_of(inputs)):
         yield {name: values[i : i + 1] for name, values in inputs.items()}
+
+
+def assignments(text: str) -> tuple[str, list[tuple[str, str]]]:
+    """From "7,a=1,b=2" to "7" and the names with their values."""
+    parts = [part.partition("=") for part in re.split(r",(?=[^,=]*=)", text)]
+    rest = "".join(name for name, equals, _ in parts if not equals)
+    return rest.strip(), [(name.strip(), value.strip()) for name, equals, value in parts if equals]
 
 
 def numbered(position: int, total: int, least_digits: int = 4) -> str:

@@ -75,6 +75,9 @@ class ClassCondition(Condition):
             raise self.out_of_range(wanted)
         return int(wanted)
 
+    def valid_values(self) -> str:
+        return f"labels go from 0 to {len(self) - 1}"
+
     def out_of_range(self, label: object) -> InputError:
         return InputError(
             f"Label {label} is out of range. Choose from 0 to {len(self) - 1}, "

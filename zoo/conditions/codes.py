@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from zoo.conditions.base import Condition, Inputs, Request, Sweep, repeated
+from zoo.conditions.base import Condition, Inputs, Request, Sweep, assignments, repeated
 from zoo.conditions.classes import ClassCondition, fold
 from zoo.errors import InputError, listing, unknown
 
@@ -57,10 +57,20 @@ class CodeCondition(Condition):
     def encode_with(self, conditions: Any, keywords: Mapping[str, Any]) -> Inputs:
         conditions = conditions.tolist() if isinstance(conditions, np.ndarray) else conditions
         is_list = isinstance(conditions, Iterable) and not isinstance(conditions, str)
-        chosen = [self._chosen(one) for one in (conditions if is_list else [conditions])]
-        values = np.zeros((len(chosen), len(self.continuous)))
+        given = list(conditions) if is_list else [conditions]
+        values, chosen = np.zeros((len(given), len(self.continuous))), []
+        self._set(values, keywords.items())
+        for i, one in enumerate(given):
+            if isinstance(one, str) and "=" in one:  # such as "7,c1=0.5"
+                rest, pairs = assignments(one)
+                self._set(values[i : i + 1], pairs)
+                one = rest or None
+            chosen.append(self._chosen(one))
+        return self.joined(np.array(chosen, int).reshape(len(chosen), len(self.sizes)), values)
+
+    def _set(self, values: np.ndarray, pairs: Iterable[tuple[str, Any]]) -> None:
         places = {fold(name): i for i, name in enumerate(self.continuous)}
-        for name, given in keywords.items():
+        for name, given in pairs:
             if fold(name) not in places:
                 raise unknown("continuous code", name, self.continuous or ["none"])
             try:
@@ -71,9 +81,8 @@ class CodeCondition(Condition):
             if not fits:
                 raise InputError(
                     f"{name} must be a number from {-REACH} to {REACH}, or one for each of the "
-                    f"{len(chosen):,} images, not {str(given)[:100]}."
+                    f"{len(values):,} images, not {str(given)[:100]}."
                 )
-        return self.joined(np.array(chosen, int).reshape(len(chosen), len(self.sizes)), values)
 
     def _chosen(self, given: Any) -> list[int]:
         """A category of each categorical code."""
@@ -108,9 +117,10 @@ class CodeCondition(Condition):
         return self.joined(chosen.reshape(len(self.sizes), count).T, values)
 
     def request(self, given: Sequence[str], count: int) -> Request:
-        """A word such as c1=0.5 sets a continuous code for all images."""
-        keywords = dict(word.split("=", 1) for word in given if "=" in word)
-        conditions = [word for word in given if "=" not in word] or self.examples()
+        """A word such as c1=0.5 sets a continuous code for all images, and 7,c1=0.5 for one."""
+        parsed = {word: assignments(word) for word in given}
+        keywords = {k: v for rest, pairs in parsed.values() if not rest for k, v in pairs}
+        conditions = [word for word in given if parsed[word][0] or not word] or self.examples()
         inputs = self.encode_with(conditions, keywords)
         chosen = self.chosen_in(inputs)
         request = repeated(inputs, [listing(row) or "image" for row in chosen], count)

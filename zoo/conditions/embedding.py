@@ -41,9 +41,11 @@ class EmbeddingCondition(Condition):
         """From one embedding or several for each image, to the shape (N, several, length)."""
         return np.stack([self.encode(some)["embedding"] for some in embeddings])
 
+    def parse(self, words: Sequence[str]) -> list[Any]:
+        return [row for word in words for row in self._file_rows(Path(word).expanduser())]
+
     def request(self, given: Sequence[str], count: int) -> Request:
-        parts = [self._file_rows(Path(word).expanduser()) for word in given]
-        rows = np.concatenate(parts or [self.encode(self.examples())["embedding"]])
+        rows = self.encode(self.parse(given) or self.examples())["embedding"]
         return repeated({"embedding": rows}, [f"row {i}" for i in range(len(rows))], count)
 
     def _file_rows(self, path: Path) -> np.ndarray:

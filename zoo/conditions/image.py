@@ -10,7 +10,7 @@ from zoo.conditions.base import Inputs, Sides
 from zoo.conditions.picture import PictureCondition
 from zoo.errors import InputError
 from zoo.imaging import drawings
-from zoo.imaging.decoding import Picture, read_picture
+from zoo.imaging.decoding import Picture, fit, read_picture
 from zoo.limits import Shape, check_source_size
 
 CHANNEL_AXES = ((), (1,), (3,), (4,))
@@ -81,3 +81,17 @@ class ImageCondition(PictureCondition):
     def from_card(cls, part: dict[str, Any]) -> Self:
         condition = cls(sides=tuple(part["sides"]), channels=part["channels"])
         return condition.with_card_samples(part["samples"])
+
+
+class _Photos(ImageCondition):
+    def read(self, picture: Picture) -> np.ndarray:
+        return fit(read_picture(picture, 2 * max(self.sides)), (*self.sides, self.channels))
+
+    def made_sides(self, sides: Sides) -> Sides:
+        return self.sides
+
+
+def fitted_images(given: Any, shape: Shape) -> np.ndarray:
+    """Paths, PIL images or arrays, scaled and cropped to that shape as training images are."""
+    rows = _Photos(sides=shape[:2], channels=shape[2]).read_all(given)
+    return np.array(rows, np.uint8).reshape(-1, *shape)

@@ -68,7 +68,7 @@ class PictureCondition(Condition):
     def as_inputs(self, rows: np.ndarray) -> Inputs:
         return {self.input_name: self.scaled(rows, np.ndarray.astype)}
 
-    def encode(self, conditions: Any) -> Inputs:
+    def read_all(self, conditions: Any) -> list[np.ndarray]:
         is_list = isinstance(conditions, Iterable) and not isinstance(conditions, str | bytes)
         if hasattr(conditions, "__array__") and np.ndim(conditions) < 4:
             is_list = np.ndim(conditions) == 1 or (
@@ -76,7 +76,10 @@ class PictureCondition(Condition):
             )
         given = list(conditions) if is_list else [conditions]
         with decoding.reading_images():
-            rows = [self._read_given(one, f"Input {i}") for i, one in enumerate(given)]
+            return [self._read_given(one, f"Input {i}") for i, one in enumerate(given)]
+
+    def encode(self, conditions: Any) -> Inputs:
+        rows = self.read_all(conditions)
         if len(sizes := dict.fromkeys(f"{x.shape[1]}x{x.shape[0]}" for x in rows)) > 1:
             raise InputError(
                 f"One call returns one array, so its inputs must share a size, unlike these: "

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from zoo.conditions.base import file_names
+from zoo.conditions.base import Inputs, file_names
 from zoo.conditions.embedding import EmbeddingCondition
 from zoo.conditions.text import TextCondition, padded
 from zoo.conditions.words import vocabulary_of
@@ -46,6 +46,9 @@ class CaptionedDataset(Dataset):
     def first_rows(self, indices: np.ndarray) -> np.ndarray:
         """The generator's input for each image's first caption."""
         return np.stack([self._rows_of(index)[0] for index in indices.tolist()])
+
+    def inputs(self, indices: np.ndarray) -> Inputs:
+        return {self.reading.input_name: self.first_rows(indices)}
 
     def batch(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.images(indices), padded(list(map(self._rows_of, indices.tolist())), self._most)

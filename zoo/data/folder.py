@@ -9,7 +9,7 @@ from pathlib import Path
 
 from zoo.conditions.classes import fold
 from zoo.data import table
-from zoo.data.source import Item, LabelledSource, file_stamp
+from zoo.data.source import Item, LabelledSource, NoClasses, file_stamp
 from zoo.errors import InputError, listing, unknown
 from zoo.imaging.decoding import file_shape
 from zoo.imaging.folders import as_text, is_candidate, list_entries, walk
@@ -54,7 +54,7 @@ class FolderSource(LabelledSource):
     def _read_table(self, path: Path, split: str | None) -> None:
         rows = table.read_table(path, split)
         if not any(row.label for row in rows):
-            raise InputError(f"{path} needs a column named label, with each image's class.")
+            raise NoClasses(f"{path} needs a column named label, with each image's class.")
         incomplete = [f"line {row.line}" for row in rows if not (row.file_name and row.label)]
         self.note_left_out(f"rows of {path.name} without a file_name or a label", incomplete)
         rows = [row for row in rows if row.file_name and row.label]

@@ -16,7 +16,7 @@ from zoo import registry
 from zoo.conditions import Condition
 from zoo.data.dataset import Dataset
 from zoo.data.reader import Reader
-from zoo.data.source import Source
+from zoo.data.source import NoClasses, Source
 from zoo.errors import InputError
 from zoo.files import SCRATCH_PREFIX, PathLike, cache_folder, replacing, write_json
 from zoo.imaging.decoding import file_shape, reading_images
@@ -36,7 +36,7 @@ def load_data(
     size: Size = None,
     split: str | None = None,
     channels: int | None = None,
-    condition: str | Condition = "class",
+    condition: str | list[str] | Condition = "class",
     settings: Mapping[str, Any] | None = None,
     habits: Mapping[str, Any] | None = None,
 ) -> Any:
@@ -45,10 +45,16 @@ def load_data(
     Args:
         size: a side or "WIDTHxHEIGHT".
         channels: by default, all-grey data has 1 and any other 3.
-        condition: the kind of the examples' conditions, or the condition of their model.
+        condition: the kind of the examples' conditions, or several to try in turn, or the condition
+            of their model.
         settings: a run's settings, of which some say how to read.
         habits: how the model's own data was read, which holds where it fits.
     """
+    if isinstance(condition, list):
+        for kind in condition[:-1]:
+            with contextlib.suppress(NoClasses):
+                return load_data(data, size, split, channels, kind, settings, habits)
+        condition = condition[-1]
     if sides := parse_size(size):
         check_image_shape((*sides, 1))
     kind, like = (condition, None) if isinstance(condition, str) else (condition.kind, condition)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from zoo.data.legend_file import Line
-from zoo.data.source import Item, LabelledSource, Pair, PairSource, Source, file_stamp
+from zoo.data.source import Item, LabelledSource, NoClasses, Pair, PairSource, Source, file_stamp
 from zoo.errors import InputError, listing
 from zoo.limits import Shape, check_array_bytes, check_class_count
 
@@ -39,7 +39,7 @@ class NpzFile(Source):
         if name not in (names := self._names()):
             if name == "class_names":
                 return None
-            raise InputError(
+            raise (NoClasses if name == "labels" else InputError)(
                 f"{self.path} needs images and {self.partner}, but holds: {listing(names)}."
             )
         try:

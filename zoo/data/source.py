@@ -8,8 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from zoo.data.legend_file import Line
-from zoo.errors import listing
+from zoo.errors import InputError, listing
 from zoo.limits import Shape
+
+
+class NoClasses(InputError):
+    """The images have none. They may have attributes."""
 
 
 class Item(NamedTuple):

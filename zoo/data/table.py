@@ -3,9 +3,11 @@
 import ast
 import contextlib
 import csv
+import functools
 import io
 import json
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,7 +17,8 @@ from zoo.conditions.classes import fold
 from zoo.errors import InputError, listing, unknown
 from zoo.limits import check_file_count
 
-NAMES = ("metadata.csv", "metadata.jsonl")
+CELEBA = ("list_attr_celeba.txt", "list_attr_celeba.csv")
+NAMES = ("metadata.csv", "metadata.jsonl", *CELEBA)
 SEPARATORS = ",;\t|"
 NO_VALUE = re.compile(r"NaN|nan|N/A|n/a|NULL|#N/A|#[A-Z/0]+[!?]")  # what tools write into a gap
 SWALLOWED_ROW = re.compile(r"\n.*\.(jpe?g|png|webp|bmp|gif|tiff?|hei[cf])\b", re.IGNORECASE)
@@ -37,6 +40,7 @@ class Row(NamedTuple):
     class_name: str = ""
     split: str = ""
     captions: tuple[str, ...] = ()
+    cells: dict[str, str] | None = None  # those of all other columns, if they were asked for
 
 
 def read_text(path: Path) -> str:
@@ -46,10 +50,16 @@ def read_text(path: Path) -> str:
         raise InputError(f'{path} is not UTF-8 text. Save it as UTF-8, or "CSV UTF-8".') from error
 
 
-def read_table(path: Path, split: str | None) -> list[Row]:
+def read_table(path: Path, split: str | None, keep_cells: bool = False) -> list[Row]:
     """The rows that are not empty, of one split if that is named."""
     text, rows = read_text(path), []
-    for row in (_csv_rows if path.suffix.lower() == ".csv" else _json_rows)(path, text):
+    if path.name.lower() in CELEBA:
+        text = _from_celeba(text)
+    records = _json_records if path.suffix.lower() == ".jsonl" else _checked_csv_records
+    for line, cells in records(path, text):
+        row = _row(path, line, cells)
+        if keep_cells:
+            row = row._replace(cells=_other_cells(path, line, cells))
         if any(row[1:]):
             rows.append(row)
             check_file_count(len(rows))
@@ -101,12 +111,37 @@ def _key(label: str) -> tuple[bool, Any]:
     return (True, fold(label)) if (value := whole_number(label)) is None else (False, value)
 
 
+@functools.lru_cache(maxsize=4096)
 def _column(heading: str) -> str | None:
     return COLUMNS.get(re.sub(r"[\s_-]", "", fold(heading)))
 
 
+@functools.lru_cache(maxsize=4096)
+def _is_caption(heading: str) -> bool:
+    return bool(CAPTION.fullmatch(fold(heading)))
+
+
+def _from_celeba(text: str) -> str:
+    """Its .txt has a count, then headings with none for the files. Its .csv has an image_id."""
+    if match := re.match(r"\s*\d+\s*\n(?=[^,;]*\n)", text):
+        lines = f"file_name {text[match.end() :]}".splitlines()
+        return "\n" * match[0].count("\n") + "\n".join(",".join(line.split()) for line in lines)
+    return re.sub(r"(?i)image[ _]id", "file_name", text, count=1)
+
+
+def _other_cells(path: Path, line: int, cells: list[tuple[str, Any]]) -> dict[str, str] | None:
+    found: dict[str, str] = {}
+    for heading, value in cells:
+        text = "" if value is None else sys.intern(str(value).strip())
+        if not text or _column(heading) or NO_VALUE.fullmatch(text):
+            continue
+        if found.setdefault(heading.strip(), text) != text and heading.strip():
+            raise InputError(f"{path}, line {line}: two columns give the {heading}. Keep one.")
+    return found or None
+
+
 def _row(path: Path, line: int, cells: list[tuple[str, Any]]) -> Row:
-    values: dict[str, str] = {}
+    values: dict[str, Any] = {}
     for heading, value in cells:
         if (column := _column(heading)) is None or value is None:
             continue
@@ -117,7 +152,7 @@ def _row(path: Path, line: int, cells: list[tuple[str, Any]]) -> Row:
             continue
         if values.setdefault(column, text) != text:
             raise InputError(f"{path}, line {line}: two columns give the {column}. Keep one.")
-    texts = (value for heading, value in cells if CAPTION.fullmatch(fold(heading)))
+    texts = (value for heading, value in cells if _is_caption(heading))
     return Row(line, **values, captions=tuple(one for value in texts for one in _captions(value)))
 
 
@@ -136,17 +171,17 @@ def _captions(value: Any) -> list[str]:
     return [text for text in texts if text and not NO_VALUE.fullmatch(text)]
 
 
-def _json_rows(path: Path, text: str) -> Iterator[Row]:
+def _json_records(path: Path, text: str) -> Iterator[Record]:
     for line, content in enumerate(text.split("\n"), 1):
         if content.strip():
             try:
                 cells = list(json.loads(content).items())
             except (ValueError, AttributeError) as error:
                 raise InputError(f"{path}, line {line}: expected one JSON object.") from error
-            yield _row(path, line, cells)
+            yield line, cells
 
 
-def _csv_rows(path: Path, text: str) -> Iterator[Row]:
+def _checked_csv_records(path: Path, text: str) -> Iterator[Record]:
     records = csv_records(path, text, lambda cells: "file_name" in map(_column, cells))
     if records is None:
         raise InputError(
@@ -154,10 +189,11 @@ def _csv_rows(path: Path, text: str) -> Iterator[Row]:
             "semicolons, tabs or bars."
         )
     for line, cells in records:
-        row = _row(path, line, cells)
-        if "\n" in row.file_name + row.label or any(SWALLOWED_ROW.search(x) for _, x in cells):
-            raise InputError(f"{path}, line {line}: a quote before this line is not closed.")
-        yield row
+        for heading, cell in (pair for pair in cells if "\n" in pair[1]):
+            is_one_line = _column(heading) in ("file_name", "label")
+            if (is_one_line and "\n" in cell.strip()) or SWALLOWED_ROW.search(cell):
+                raise InputError(f"{path}, line {line}: a quote before this line is not closed.")
+        yield line, cells
 
 
 def csv_records(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from zoo.data.roles import Roles
-from zoo.data.source import Item, LabelledSource, Pair, PairSource, Source, file_stamp
+from zoo.data.source import Item, LabelledSource, NoClasses, Pair, PairSource, Source, file_stamp
 from zoo.errors import InputError, listing, unknown
 from zoo.limits import Shape
 from zoo.terminal import say, silenced
@@ -88,29 +88,33 @@ class _TfdsSet(Source):
     def count(self) -> int:
         return int(self._builder.info.splits[self.split].num_examples)
 
-    def _examples(self, batch_size: int) -> Iterator[tuple[Any, Any]]:
+    def _batches(self, batch_size: int) -> Iterator[Any]:
         with silenced():
             batches = self._builder.as_dataset(self.split, batch_size=batch_size)
             iterator = batches.as_numpy_iterator()
         for batch in iterator:
-            pixels, conditions = (batch[key] for key in self._keys)
-            if pixels.dtype != "uint8":
-                raise InputError(f"tfds:{self.name} has {pixels.dtype} images; uint8 is needed.")
-            yield from zip(pixels, conditions, strict=True)
+            if (dtype := batch[self._keys[0]].dtype) != "uint8":
+                raise InputError(f"tfds:{self.name} has {dtype} images; uint8 is needed.")
+            yield batch
+
+    def _examples(self, batch_size: int) -> Iterator[tuple[Any, Any]]:
+        for batch in self._batches(batch_size):
+            yield from zip(*(batch[key] for key in self._keys), strict=True)
 
 
 class TfdsSource(_TfdsSet, LabelledSource):
     def _find_keys(self, tfds: Any, info: Any) -> tuple[str, str]:
-        def find(kind: Any, usual: str) -> str:
-            keys = [key for key, feature in info.features.items() if isinstance(feature, kind)]
-            if not keys:
-                raise InputError(
-                    f"tfds:{self.name} needs an image and a class label, but it has: "
-                    f"{listing(info.features.keys())}."
-                )
-            return usual if usual in keys else str(keys[0])
+        image = self._key_of(info, tfds.features.Image, "image")
+        return image, self._key_of(info, tfds.features.ClassLabel, "label")
 
-        return find(tfds.features.Image, "image"), find(tfds.features.ClassLabel, "label")
+    def _key_of(self, info: Any, kind: Any, usual: str) -> str:
+        keys = [key for key, feature in info.features.items() if isinstance(feature, kind)]
+        if not keys:
+            raise NoClasses(
+                f"tfds:{self.name} needs an image and a class label, but it has: "
+                f"{listing(info.features.keys())}."
+            )
+        return usual if usual in keys else str(keys[0])
 
     def class_names(self) -> list[str]:
         return list(self._features[1].names)

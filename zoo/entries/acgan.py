@@ -9,7 +9,7 @@ from keras import ops
 from zoo.layers import SpectralDense, dcgan
 from zoo.settings import number
 from zoo.training.class_gan import ClassGAN, DCGANSettings
-from zoo.training.gan import Losses, Tensor
+from zoo.training.model import Losses, Tensor
 from zoo.training.networks import call_network
 
 

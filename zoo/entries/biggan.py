@@ -11,9 +11,9 @@ from zoo.layers import LabelEmbedding, SpectralDense, dcgan, residual
 from zoo.layers.blocks import leaky
 from zoo.layers.critic import feature_critic
 from zoo.settings import number
-from zoo.training.class_gan import ClassGAN, ClassSettings
+from zoo.training.class_gan import ClassGAN
 from zoo.training.feature_gan import FeatureGAN, FeatureSettings, Seen
-from zoo.training.gan import Losses
+from zoo.training.model import Losses
 
 PAPER = {
     "noise_dim": 128,
@@ -28,7 +28,7 @@ PAPER = {
 
 
 @dataclass(frozen=True)
-class BigGANSettings(FeatureSettings, ClassSettings):
+class BigGANSettings(FeatureSettings):
     width: int = number(48, 1, 256)
     discriminator_width: int = number(32, 1, 256)
     embedding_dim: int = number(32, 1, 1024)
@@ -61,7 +61,7 @@ class BigGAN(ClassGAN, FeatureGAN):
 
     def build_generator(self) -> keras.Model:
         s = self.settings
-        noise, label = keras.Input((s.noise_dim,), name="noise"), dcgan.label_input()
+        noise, label = keras.Input((s.noise_dim,), name="noise"), self.label_input()
         shared = LabelEmbedding(self.num_classes, s.embedding_dim, 0.5, name="embedding")(label)
         network = residual.paper_generator if s.paper else residual.slim_generator
         image = network(noise, shared, self.image_shape, s.width, s.attention)
@@ -69,7 +69,7 @@ class BigGAN(ClassGAN, FeatureGAN):
 
     def build_discriminator(self) -> keras.Model:
         s = self.settings
-        image, label = keras.Input(self.image_shape, name="image"), dcgan.label_input()
+        image, label = keras.Input(self.image_shape, name="image"), self.label_input()
         network = residual.paper_features if s.paper else residual.slim_features
         maps = network(image, s.discriminator_width, s.attention)
         if s.paper:

@@ -4,27 +4,27 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import keras
-from keras import ops
 
-from zoo.layers import LabelEmbedding, LabelMaps, SpectralDense, dcgan
-from zoo.training.class_gan import ClassGAN, DCGANSettings
-from zoo.training.gan import Losses, Tensor
+from zoo.layers import LabelEmbedding, LabelMaps, LabelVector, SpectralDense, dcgan
+from zoo.training.attribute_gan import AttributeGAN, AttributeSettings
+from zoo.training.model import Losses, Tensor
 
 MOST_MAPS = 32  # each map costs as much as an image channel
 
 
 @dataclass(frozen=True)
-class ConcatSettings(DCGANSettings):
+class ConcatSettings(AttributeSettings):
     conditioning: Literal["norm", "concat"] = "concat"
     join: Literal["input", "hidden"] = "input"  # where the discriminator gets the label maps
 
 
 @keras.saving.register_keras_serializable("zoo")
-class ConcatGAN(ClassGAN):
+class ConcatGAN(AttributeGAN):
     """The generator joins the label to its noise, the discriminator stacks it on the image.
 
-    Class k fills map k with ones. Past 32 classes, the maps hold a learned embedding instead.
-    With `join="hidden"` they are stacked on the first layer's features.
+    Class k fills map k with ones, and an attribute fills a map with its value. Past 32 maps, they
+    hold a learned embedding instead. With `join="hidden"` they are stacked on the first layer's
+    features.
 
     Your own `discriminator` takes `[image, label]` and returns one logit.
 
@@ -38,9 +38,9 @@ class ConcatGAN(ClassGAN):
     settings: ConcatSettings
 
     def build_discriminator(self) -> keras.Model:
-        image, label = keras.Input(self.image_shape, name="image"), dcgan.label_input()
+        image, label = keras.Input(self.image_shape, name="image"), self.label_input()
         if self.num_classes <= MOST_MAPS:
-            y = ops.one_hot(label, self.num_classes)
+            y = LabelVector(self.num_classes)(label)
         else:
             y = LabelEmbedding(self.num_classes, MOST_MAPS, stddev=0.2, name="embedding")(label)
         stack = LabelMaps(name="label_maps")
@@ -57,8 +57,9 @@ class ConcatGAN(ClassGAN):
         fakes = self.make_fakes(label=y)
 
         def discriminator_terms() -> Losses:
-            logits = self.discriminate_both(x, fakes.images, label=y)
-            return {"d_loss": self.discriminator_loss(*logits)}
+            on_real, on_fake = self.discriminate_both(x, fakes.images, label=y)
+            d_loss = self.discriminator_loss(on_real, on_fake)
+            return {"d_loss": d_loss} | self.mismatch_terms(x, y, on_real)
 
         def generator_terms(fake: Tensor) -> Losses:
             return {"g_loss": self.generator_loss(self.discriminate(fake, label=y))}

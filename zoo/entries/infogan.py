@@ -16,7 +16,7 @@ from zoo.layers.labels import batch_norm
 from zoo.settings import number
 from zoo.training import draws
 from zoo.training.code_gan import CodeGAN, CodeSettings
-from zoo.training.gan import Losses, Tensor
+from zoo.training.model import Losses, Tensor
 
 DEVIATION = 0.3  # of the normal by which Q guesses a continuous code
 
@@ -25,7 +25,7 @@ DEVIATION = 0.3  # of the normal by which Q guesses a continuous code
 class InfoGANSettings(CodeSettings):
     width: int = number(16, 1, 256)
     categorical_weight: float = number(0.1, 0)  # the paper's lambda, for each kind of code
-    continuous_weight: float = number(0.02, 0)
+    continuous_weight: float = number(0.08, 0)
     invariance: float = number(1.5, 0)  # the weight of `agreement`, which the paper does not have
 
 

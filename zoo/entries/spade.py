@@ -15,7 +15,7 @@ from zoo.layers.blocks import LEVELS, channels_at, conv, doubled, leaky, per_cha
 from zoo.layers.labels import batch_norm
 from zoo.settings import number
 from zoo.training.feature_gan import Seen
-from zoo.training.gan import Losses, Tensor
+from zoo.training.model import Losses, Tensor
 from zoo.training.pair_gan import PairGAN, PairSettings
 
 

@@ -13,7 +13,7 @@ from zoo.layers.text import joint_embedding_loss
 from zoo.settings import number
 from zoo.training.caption_gan import CaptionGAN, CaptionSettings
 from zoo.training.feature_gan import Seen
-from zoo.training.gan import Losses, Tensor
+from zoo.training.model import Losses, Tensor
 
 
 @dataclass(frozen=True)

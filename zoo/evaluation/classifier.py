@@ -99,7 +99,7 @@ class Classifier(Learner):
         return self.data.class_names
 
     def build(self) -> keras.Model:
-        return _build(self.data.image_shape, len(self.data.class_names))
+        return convnet(self.data.image_shape, len(self.data.class_names))
 
     def learner(self) -> tuple[keras.Model, Any]:
         loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
@@ -111,7 +111,7 @@ class Classifier(Learner):
         return features, logits.argmax(1)
 
 
-def _build(image_shape: tuple[int, int, int], num_classes: int) -> keras.Model:
+def convnet(image_shape: tuple[int, int, int], num_classes: int) -> keras.Model:
     def layer_options(seed: int) -> dict[str, object]:
         return {"kernel_initializer": keras.initializers.GlorotUniform(seed), "dtype": "float32"}
 

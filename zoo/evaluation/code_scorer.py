@@ -8,7 +8,7 @@ import numpy as np
 
 from zoo.data.unlabelled import UnlabelledDataset
 from zoo.evaluation.classifier import Classifier
-from zoo.evaluation.feature_scorer import MOST_IMAGES, FeatureScorer, kid_names
+from zoo.evaluation.feature_scorer import MOST_IMAGES, FeatureScorer, kid_panel
 from zoo.evaluation.scorer import SEED, named_scores
 
 MOST_IN_A_RUN = 200
@@ -30,9 +30,8 @@ class CodeScorer(FeatureScorer):
         return self.with_kid(scores, self.features_of(made))
 
     def panels(self, scores: dict[str, Any]) -> dict[str, list[str]]:
-        kid = {"KID (lower is better)": kid_names(scores)}
-        first = kid if kid_names(scores) else {"variety": ["variety"]}
-        return first | {"mutual information, at least (nats)": ["information_bound"]}
+        bound = {"mutual information, at least (nats)": ["information_bound"]}
+        return kid_panel(scores, "variety") | bound
 
     def report(self, model: Any, nearest: Path | None) -> dict[str, Any]:
         inputs = model.condition.sample_inputs(12)

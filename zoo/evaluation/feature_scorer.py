@@ -12,8 +12,9 @@ from zoo.data import Dataset
 from zoo.evaluation import copies
 from zoo.evaluation.features import features_or_none
 from zoo.evaluation.scorer import Scorer
+from zoo.sampling import Sampler
 
-MOST_IMAGES = 1000
+MOST_IMAGES, LEAST_HELD_OUT = 1000, 20
 RELIABLE_COUNT = 50  # images; fewer leave KID to chance
 
 
@@ -55,6 +56,45 @@ class FeatureScorer(Scorer):
         variety = copies.variety_beside(samples, real)
         warning = "The model has collapsed: it draws nearly the same picture whatever the noise."
         return {"variety": variety, "warnings": [warning] * (variety < copies.COLLAPSED_VARIETY)}
+
+
+class MatchScorer(FeatureScorer):
+    """Also scores how well samples follow the real images' conditions, held out if enough are."""
+
+    data: Any
+    match: str  # that score's name
+
+    def __init__(self, data: Dataset, features: str | None, kept_at: Path | None) -> None:
+        super().__init__(data, features, kept_at)
+        self.are_held_out = len(data.held_out) >= LEAST_HELD_OUT
+        self.indices = data.held_out if self.are_held_out else np.arange(len(data))
+
+    def chosen(self, count: int) -> np.ndarray:
+        return np.resize(spread(self.indices, count), count)
+
+    def origin(self, chosen: np.ndarray) -> str:
+        return f"{len(set(chosen)):,} {'held-out ' * self.are_held_out}images"
+
+    def rank(self, scores: dict[str, Any]) -> float:
+        """The 10 lets the match count once KID is near 0."""
+        return float((max(super().rank(scores), 0) + 10) * (2 - scores[self.match]))
+
+    def panels(self, scores: dict[str, Any]) -> dict[str, list[str]]:
+        return kid_panel(scores, "g_loss") | {self.match.replace("_", " "): [self.match]}
+
+    def closer_look(self, model: Sampler, nearest: Path | None) -> dict[str, Any]:
+        """Draws the nearest training images, and returns the variety for one condition."""
+
+        def samples(indices: np.ndarray) -> np.ndarray:
+            return np.concatenate(list(model.generate_batches(self.data.inputs(indices), 1)))
+
+        self.save_nearest(samples(spread(self.indices, 12)), nearest)
+        return self.variety_and_warnings(samples(self.indices[:1].repeat(32)))
+
+
+def kid_panel(scores: dict[str, Any], otherwise: str) -> dict[str, list[str]]:
+    names = kid_names(scores)
+    return {"KID (lower is better)": names} if names else {otherwise: [otherwise]}
 
 
 def kid_names(scores: dict[str, Any]) -> list[str]:

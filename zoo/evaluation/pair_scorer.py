@@ -12,7 +12,7 @@ from zoo.evaluation.feature_scorer import (
     MOST_IMAGES,
     RELIABLE_COUNT,
     FeatureScorer,
-    kid_names,
+    kid_panel,
     spread,
 )
 from zoo.evaluation.scorer import SEED, named_scores
@@ -53,9 +53,7 @@ class PairScorer(FeatureScorer):
         return self.with_kid(scores | {"protocol": protocol}, fake)
 
     def panels(self, scores: dict[str, Any]) -> dict[str, list[str]]:
-        kid = kid_names(scores)
-        first = {"KID (lower is better)": kid} if kid else {"L1 (lower is better)": ["l1"]}
-        return first | {"likeness to the targets": ["ssim", "sharpness"]}
+        return kid_panel(scores, "l1") | {"likeness to the targets": ["ssim", "sharpness"]}
 
     def report(self, model: Sampler, nearest: Path | None) -> dict[str, Any]:
         pairs = self._pairs(model)[0]

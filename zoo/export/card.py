@@ -66,6 +66,7 @@ def make_card(model: Any, condition: Any, sides: tuple[int, int]) -> dict[str, A
         "weights_sha256": weights.hexdigest(),
         "data": training.pop("data"),
         "scores": training.pop("scores"),
+        **({"notes": notes} if (notes := training.pop("notes")) else {}),
         "training": training,
     }
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from zoo.conditions import Inputs
+from zoo.editing import Editor
 from zoo.errors import InputError
 from zoo.export.card import CARD_FILE, SIGNATURE, checked_file, listed_runtime, read_card
 from zoo.registry import condition_from_card
-from zoo.sampling import Sampler
 from zoo.terminal import silenced
 
 Runner = Callable[[Inputs], np.ndarray]
@@ -78,7 +78,7 @@ RUNNERS = {
 }
 
 
-class ExportedModel(Sampler):
+class ExportedModel(Editor):
     """An export folder, driven by its card."""
 
     def __init__(self, folder: Path, runtime: str | None = None) -> None:

@@ -2,7 +2,7 @@
 
 import zoo.framework  # noqa: F401
 from zoo.layers.attention import Gate
-from zoo.layers.labels import ConditionalBatchNorm, LabelEmbedding, LabelMaps
+from zoo.layers.labels import ConditionalBatchNorm, LabelEmbedding, LabelMaps, LabelVector
 from zoo.layers.spatial import CropLike, OneHotMap, PadToMultiple, SubPixel
 from zoo.layers.spectral_norm import SpectralConv2D, SpectralDense
 from zoo.layers.text import WordEmbedding
@@ -13,6 +13,7 @@ __all__ = [
     "Gate",
     "LabelEmbedding",
     "LabelMaps",
+    "LabelVector",
     "OneHotMap",
     "PadToMultiple",
     "SpectralConv2D",

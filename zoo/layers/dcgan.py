@@ -8,15 +8,11 @@ import keras
 from keras import layers, ops
 
 from zoo.layers.blocks import leaky
-from zoo.layers.labels import ConditionalBatchNorm, LabelEmbedding, batch_norm
+from zoo.layers.labels import ConditionalBatchNorm, LabelEmbedding, LabelVector, batch_norm
 from zoo.layers.spectral_norm import SpectralConv2D, SpectralDense
 
 Tensor = Any
 Shape = tuple[int, int, int]
-
-
-def label_input() -> Tensor:
-    return keras.Input((), dtype="int32", name="label")
 
 
 def channels_of(width: int, level: int) -> int:
@@ -43,19 +39,24 @@ def cropped(x: Tensor, sides: tuple[int, int]) -> Tensor:
 
 
 def class_generator(
-    image_shape: Shape, num_classes: int, noise_dim: int, width: int, conditional_norm: bool
-) -> keras.Model:
-    """G(z, y). The label's embedding joins the noise, and may also steer each batch norm."""
-    noise, label = keras.Input((noise_dim,), name="noise"), label_input()
+    noise: Tensor,
+    label: Tensor,
+    image_shape: Shape,
+    num_classes: int,
+    embedding_dim: int,
+    width: int,
+    conditional_norm: bool,
+) -> Tensor:
+    """G(z, y). The label's embedding joins the noise, and it may also steer each batch norm."""
     # The embedding starts small beside the noise, which guards against one picture a class.
-    embedding = LabelEmbedding(num_classes, 32, stddev=0.05, name="embedding")(label)
+    embed = LabelEmbedding(num_classes, embedding_dim, stddev=0.05, name="embedding")
+    y = embed(label) if embedding_dim else LabelVector(num_classes)(label)
 
     def norm(x: Tensor, name: str) -> Tensor:
         return ConditionalBatchNorm(num_classes, name=name)(x, label)
 
-    x = layers.Concatenate()([noise, embedding])
-    image = painted(x, image_shape, width, norm if conditional_norm else _plain_norm)
-    return keras.Model({"noise": noise, "label": label}, image, name="generator")
+    x = layers.Concatenate()([noise, y])
+    return painted(x, image_shape, width, norm if conditional_norm else _plain_norm)
 
 
 def _plain_norm(x: Tensor, name: str) -> Tensor:

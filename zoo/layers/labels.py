@@ -1,4 +1,4 @@
-"""Three ways to feed a class to a network: an embedding, label maps, conditional batch norm."""
+"""Ways to feed a label to a network: a one-hot, an embedding, label maps, conditional norm."""
 
 from typing import Any
 
@@ -9,28 +9,44 @@ Tensor = Any
 
 
 @keras.saving.register_keras_serializable("zoo")
-class LabelEmbedding(keras.Layer):
-    """A learned vector for each class.
+class LabelVector(keras.Layer):
+    """A class as a one-hot. Attributes, or a mix of classes, are such a vector already."""
+
+    def __init__(self, num_classes: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.num_classes = num_classes
+
+    def call(self, labels: Tensor) -> Tensor:
+        is_float = keras.backend.is_float_dtype(labels.dtype)
+        if is_float and tuple(labels.shape[1:]) == (self.num_classes,):
+            return labels
+        return ops.one_hot(labels, self.num_classes, dtype=self.compute_dtype)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"num_classes": self.num_classes}
+
+
+@keras.saving.register_keras_serializable("zoo")
+class LabelEmbedding(LabelVector):
+    """A learned vector for each class, or for each number of a vector of attributes.
 
     It is a one-hot product and not a lookup, because a phone's GPU delegate cannot gather from a
     constant table, and because a lookup reads label -1 as the last class.
     """
 
     def __init__(self, num_classes: int, units: int, stddev: float = 0.05, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.num_classes, self.units, self.stddev = num_classes, units, stddev
+        super().__init__(num_classes, **kwargs)
+        self.units, self.stddev = units, stddev
 
     def build(self, input_shape: Any) -> None:
         initializer = keras.initializers.RandomNormal(stddev=self.stddev)
         self.table = self.add_weight((self.num_classes, self.units), initializer, name="table")
 
     def call(self, labels: Tensor) -> Tensor:
-        one_hot = ops.one_hot(labels, self.num_classes, dtype=self.compute_dtype)
-        return ops.matmul(one_hot, self.table)
+        return ops.matmul(super().call(labels), self.table)
 
     def get_config(self) -> dict[str, Any]:
-        own = {"num_classes": self.num_classes, "units": self.units, "stddev": self.stddev}
-        return super().get_config() | own
+        return super().get_config() | {"units": self.units, "stddev": self.stddev}
 
 
 @keras.saving.register_keras_serializable("zoo")

@@ -1,9 +1,10 @@
 """The pretrained models. Each is a folder here, and holds only data:
 
 settings.json   the entry, data, steps and settings that its recipe trains with; the precision of
-                its TFLite file; and `config` that no weight depends on, such as a legend's colours
+                its TFLite file; `notes` for its card; and `config` that no weight depends on, such
+                as a legend's colours
 config.json     the constructor's config, and the record of that training
-weights.npz     the averaged generator and the discriminator, as float16
+weights.npz     the averaged generator and the networks that trained beside it, as float16
 model.tflite    the export of those weights, with card.json
 """
 
@@ -48,7 +49,7 @@ def config(path: Path) -> dict[str, Any]:
 
 def _stored_variables(model: Any) -> dict[str, Any]:
     """By layer, so that the file does not depend on the order in which Keras lists them."""
-    networks = {"generator": model.ema_generator, **model.discriminators()}
+    networks = {"generator": model.ema_generator, **model.partners()}
     return {
         f"{role}/{layer.name}/{index}": variable
         for role, network in networks.items()

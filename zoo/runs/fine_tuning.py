@@ -7,11 +7,11 @@ import numpy as np
 
 from zoo.errors import InputError
 from zoo.terminal import say
-from zoo.training.gan import GAN
+from zoo.training.model import ZooModel
 
 
-def inherit(model: GAN, parent: GAN) -> None:
-    """Copy every weight that fits, from the parent's averaged generator and its discriminator.
+def inherit(model: ZooModel, parent: ZooModel) -> None:
+    """Copy every weight that fits, from the parent's averaged generator and its other networks.
 
     A class or word that the parent has keeps what was learned; a new one starts as their mean.
     """
@@ -46,25 +46,22 @@ def inherit(model: GAN, parent: GAN) -> None:
     model.ema_generator.set_weights(model.generator.get_weights())
 
 
-def _class_names(model: GAN) -> list[str]:
+def _class_names(model: ZooModel) -> list[str]:
     return list(model.condition.arguments().get(model.condition.slots_argument, []))
 
 
-def _weights(model: GAN, generator: keras.Model) -> dict[tuple[str, str, int], Any]:
+def _weights(model: ZooModel, generator: keras.Model) -> dict[tuple[str, str, int], Any]:
     """By layer name; by position in a user's network, whose names Keras numbers as it goes."""
-    networks = (
-        ("generator", generator, model.own_generator),
-        *((role, one, model.own_discriminator) for role, one in model.discriminators().items()),
-    )
+    networks = {"generator": generator, **model.partners()}
     return {
-        (role, str(position) if own else layer.name, index): weight
-        for role, network, own in networks
+        (role, str(position) if role in model.own_roles else layer.name, index): weight
+        for role, network in networks.items()
         for position, layer in enumerate(layer for layer in network.layers if layer.weights)
         for index, weight in enumerate(layer.weights)
     }
 
 
-def _class_axes(parent: GAN) -> dict[tuple[str, str, int], int]:
+def _class_axes(parent: ZooModel) -> dict[tuple[str, str, int], int]:
     """The axes that end in a slot for each class: those that change with the class count."""
     names = _class_names(parent)
     names = names[1:] if len(names) > 1 else [*names, f"{names[0]}x"]

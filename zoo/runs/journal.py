@@ -16,7 +16,7 @@ from zoo.files import replacing, write_json
 from zoo.loading import load, stored_record
 from zoo.runs.folder import RunFolder
 from zoo.terminal import say
-from zoo.training.gan import GAN
+from zoo.training.model import ZooModel
 from zoo.training.watch import all_finite, state_variables
 
 LOG_STEPS = 50
@@ -29,7 +29,9 @@ def is_scoring_step(step: int) -> bool:
 
 
 class Journal:
-    def __init__(self, folder: RunFolder, model: GAN, data: Dataset, tensorboard: bool) -> None:
+    def __init__(
+        self, folder: RunFolder, model: ZooModel, data: Dataset, tensorboard: bool
+    ) -> None:
         self.folder, self.model = folder, model
         self.scorer = scorer_for(data, kept_at=folder.classifier)
         self.saved_step = model.record.steps

@@ -14,13 +14,13 @@ from zoo.data.batches import Batches
 from zoo.runs.journal import Journal, is_scoring_step
 from zoo.runs.request import Budget
 from zoo.terminal import say
-from zoo.training.gan import GAN
+from zoo.training.model import ZooModel
 
 SAVE_SECONDS = 30
 BAR = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
 
 
-def lead(model: GAN, batches: Batches, budget: Budget, journal: Journal, devices: Any) -> None:
+def lead(model: ZooModel, batches: Batches, budget: Budget, journal: Journal, devices: Any) -> None:
     """Train until the budget is spent. `model.record` says how far the run has come."""
     train = devices.stepper(model)
     saved_at = time.monotonic()
@@ -54,7 +54,7 @@ def lead(model: GAN, batches: Batches, budget: Budget, journal: Journal, devices
             bar.update(min(spent, budget.total) - bar.n)
 
 
-def follow(model: GAN, batches: Batches, devices: Any) -> None:
+def follow(model: ZooModel, batches: Batches, devices: Any) -> None:
     """A worker other than the chief: it writes nothing, and steps for as long as it is told to."""
     train, step = devices.stepper(model), int(model.step.numpy())
     with _deferred_interrupt():

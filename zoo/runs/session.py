@@ -1,7 +1,6 @@
 """One sitting of a run: builds or restores the model, trains it, and hands back the best."""
 
 import contextlib
-import dataclasses
 import os
 import platform
 from typing import Any
@@ -20,10 +19,10 @@ from zoo.runs import fine_tuning, loop, request
 from zoo.runs.folder import RunFolder
 from zoo.runs.journal import Journal
 from zoo.runs.request import NOT_INHERITED, Budget, Plan
-from zoo.settings import names
+from zoo.settings import make, names
 from zoo.terminal import say
 from zoo.training.backend import backend
-from zoo.training.gan import GAN
+from zoo.training.model import ZooModel
 from zoo.training.networks import seeded_weights
 from zoo.training.watch import state_variables
 
@@ -31,7 +30,7 @@ from zoo.training.watch import state_variables
 class Session:
     def __init__(
         self,
-        entry: str | GAN,
+        entry: str | ZooModel,
         data: Dataset,
         folder: RunFolder,
         asked: dict[str, Any],
@@ -54,7 +53,8 @@ class Session:
                     f"{from_model} takes {taken}, and the data has {data.condition.kind}."
                 )
 
-        values = data.default_settings()
+        known = {*names(kind.Settings), *names(self.run_settings)}
+        values = {key: value for key, value in data.default_settings().items() if key in known}
         if self.parent:
             values |= {
                 k: v for k, v in vars(self.parent.settings).items() if k not in NOT_INHERITED
@@ -85,7 +85,7 @@ class Session:
             if not self.model.compiled:
                 self.model.compile()
 
-    def _fit_to_data(self, model: GAN, asked: dict[str, Any]) -> dict[str, Any]:
+    def _fit_to_data(self, model: ZooModel, asked: dict[str, Any]) -> dict[str, Any]:
         """A user's model has its settings already. It learns the data's class names."""
         if fixed := asked.keys() - {"seed", *names(self.run_settings)}:
             raise InputError(f"Give these to the model's constructor: {listing(sorted(fixed))}.")
@@ -97,15 +97,15 @@ class Session:
         }
         return own | {"dtype": model.dtype_policy.name}
 
-    def _build(self, kind: type[GAN]) -> GAN:
+    def _build(self, kind: type[ZooModel]) -> ZooModel:
         own = {k: v for k, v in self.plan.settings.items() if k not in names(self.run_settings)}
         with seeded_weights(own["seed"]):
             return kind(image_shape=self.plan.image_shape, **self.plan.condition, **own)
 
-    def run(self, budget: Budget, tensorboard: bool) -> GAN:
+    def run(self, budget: Budget, tensorboard: bool) -> ZooModel:
         model, folder, settings = self.model, self.folder, self.plan.settings
-        seed, augment = settings["seed"], tuple(settings["augment"])
-        model.settings = dataclasses.replace(model.settings, seed=seed, augment=augment)
+        seed, own = settings["seed"], {key: settings[key] for key in names(model.settings)}
+        model.settings = make(model.Settings, own)  # a user's model takes the seed and `augment`
         model.train_function = None  # one that a user's `fit` compiled has the earlier settings
         batches = Batches(self.data, settings["batch_size"], seed, settings.get("balanced", False))
         if not self.devices.is_chief:
@@ -168,5 +168,5 @@ class Session:
             f"{f'Going on from step {record.steps:,} of' if record.steps else 'Training'} "
             f"{self.plan.entry} on {len(data.training):,} {data.summary()}, with "
             f"{len(data.held_out):,} more held out. "
-            f"Augmentation: {listing(self.model.settings.augment) or 'none'}."
+            f"Augmentation: {listing(self.plan.settings.get('augment', ())) or 'none'}."
         )

@@ -18,11 +18,11 @@ from zoo.runs.request import DEFAULT_MINUTES, Budget
 from zoo.settings import implied
 
 if TYPE_CHECKING:
-    from zoo.training.gan import GAN
+    from zoo.training.model import ZooModel
 
 
 def train(
-    entry: "str | GAN",
+    entry: "str | ZooModel",
     data: Sources | None = None,
     out: PathLike = "run",
     *,
@@ -35,7 +35,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     split: str | None = None,
     tensorboard: bool = False,
-) -> "GAN":
+) -> "ZooModel":
     """Train into a run folder, and return the best model. The same call again goes on from there.
 
     Args:
@@ -48,7 +48,7 @@ def train(
         seed: of the first weights, the noise and the order of the data.
         preset: take this preset's data, budget and settings, where no others are given.
         settings: the entry's settings, and the run's: `batch_size`, `dtype`, and `balanced` for
-            classes or `input` and `target` for pairs.
+            classes, `attributes` to name columns, or `input` and `target` for pairs.
         split: the part of the data to use.
         tensorboard: also write the curves and grids for TensorBoard.
 
@@ -74,10 +74,9 @@ def train(
     if seed is not None:
         check_seed(seed)
         asked["seed"] = seed
-    condition = registry.ENTRIES[entry].kind if isinstance(entry, str) else entry.condition
     if settings and isinstance(entry, str):  # worth loading Keras for, before a long decode
-        kinds = registry.entry_class(entry).Settings, registry.reader_class(str(condition)).Settings
-        request.complete(*kinds, asked)
+        reader = registry.reader_class(registry.kinds_for(entry, asked)[0])
+        request.complete(registry.entry_class(entry).Settings, reader.Settings, asked)
     data, split = presets.data_for(recipe, data, split)
     folder = RunFolder(Path(out).expanduser())
     if any(folder.path.resolve() == Path(spec).expanduser().resolve() for spec in as_list(data)):
@@ -98,6 +97,7 @@ def train(
     if size is None and shape:
         size = format_size(shape)
     reading = (stored.settings if stored else {}) | asked
+    condition = registry.kinds_for(entry, reading) if isinstance(entry, str) else entry.condition
     dataset = load_data(data, size, split, channels, condition, reading)
 
     from zoo.runs.session import Session

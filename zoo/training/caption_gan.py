@@ -12,6 +12,7 @@ from zoo.conditions import Inputs
 from zoo.conditions.embedding import EmbeddingCondition
 from zoo.conditions.text import TextCondition, caption_lists
 from zoo.conditions.words import vocabulary_of
+from zoo.editing import Blender
 from zoo.errors import InputError
 from zoo.layers import text
 from zoo.limits import check_image_shape
@@ -20,7 +21,8 @@ from zoo.settings import number
 from zoo.training import draws
 from zoo.training.checks import check_images, dtype_name, global_policy
 from zoo.training.feature_gan import FeatureGAN, FeatureSettings, Seen
-from zoo.training.gan import Tensor
+from zoo.training.model import Tensor
+from zoo.training.networks import call_network
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class CaptionGAN(FeatureGAN):
         samples: Sequence[Any] = (),
         **options: Any,
     ) -> None:
-        super().__init__(None, None, **options)
+        super().__init__({}, **options)
         if sum(x is not None for x in (captions, vocabulary, embedding_dim)) != 1:
             raise InputError("Give one of captions, vocabulary and embedding_dim.")
         if captions is not None:
@@ -87,8 +89,8 @@ class CaptionGAN(FeatureGAN):
     def painter(self) -> keras.Model:
         return self.generator.get_layer("painter")
 
-    def discriminators(self) -> dict[str, keras.Model]:
-        return super().discriminators() | {"image_encoder": self.image_encoder}
+    def partners(self) -> dict[str, keras.Model]:
+        return super().partners() | {"image_encoder": self.image_encoder}
 
     def discriminator_variables(self) -> list[Any]:
         """The encoder learns from real pairs alone, in the discriminator's half of the step."""
@@ -140,5 +142,8 @@ class CaptionGAN(FeatureGAN):
         for some in source.permutation(rows).reshape(8, 64, -1):
             yield {"noise": source.randn(64, self.noise_dim).astype(np.float32), name: some}
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"samples": self.condition.card()["samples"]}
+    def blender(self, inputs: Inputs) -> Blender:
+        """Captions mix as their vectors do, just as in training."""
+        encoder, painter = map(self.ema_generator.get_layer, ("text_encoder", "painter"))
+        vectors = {"text": np.asarray(call_network(encoder, inputs))}
+        return Blender(vectors, lambda mixed: np.asarray(call_network(painter, mixed)))

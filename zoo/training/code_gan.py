@@ -16,7 +16,8 @@ from zoo.sampling import noise_source
 from zoo.settings import number
 from zoo.training import draws
 from zoo.training.checks import check_images, global_policy
-from zoo.training.gan import GAN, GANSettings, Tensor
+from zoo.training.gan import GAN, GANSettings
+from zoo.training.model import Tensor
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class CodeGAN(GAN):
         code_names: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(None, None, **options)
+        super().__init__({}, **options)
         self.image_shape = check_image_shape(image_shape)
         self.condition = CodeCondition.of(
             self.settings.categories, self.settings.continuous, code_names

@@ -13,7 +13,8 @@ from zoo.pretrained import hub, mobilenet
 from zoo.settings import number
 from zoo.terminal import say
 from zoo.training.checks import global_policy
-from zoo.training.gan import GAN, GANSettings, Losses, Tensor
+from zoo.training.gan import GAN, GANSettings
+from zoo.training.model import Losses, Tensor
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class FeatureGAN(GAN):
         self.uses_features = self.wants_features()
         self.trains_on_features = self.add_state("trains_on_features")
         super().adopt(generator, discriminator, example)
+
+    def partners(self) -> dict[str, keras.Model]:
+        return super().partners() | ({} if self.critic is None else {"critic": self.critic})
 
     def prepare_training(self) -> None:
         """Fetch the ImageNet network. A run that had to begin without it goes on without it."""

@@ -34,7 +34,7 @@ def call_network(network: keras.Model, inputs: dict[str, Tensor], training: bool
     return outputs if len(outputs) > 1 else outputs[0]
 
 
-def declared_noise_dim(generator: keras.Model) -> int | None:
+def declared_noise_dim(generator: keras.Model | None) -> int | None:
     """The width of a Functional generator's noise: its widest input."""
     if not isinstance(generator, keras.Function):
         return None

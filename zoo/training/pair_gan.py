@@ -21,7 +21,7 @@ from zoo.training import draws, pairs
 from zoo.training.backend import backend
 from zoo.training.checks import check_images, dtype_name, explained, global_policy
 from zoo.training.feature_gan import FeatureGAN, FeatureSettings, Seen
-from zoo.training.gan import Losses, Tensor
+from zoo.training.model import Losses, Tensor
 from zoo.training.networks import call_network
 
 
@@ -51,7 +51,7 @@ class PairGAN(FeatureGAN):
         samples: Sequence[str] = (),
         **options: Any,
     ) -> None:
-        super().__init__(generator, discriminator, **options)
+        super().__init__({"generator": generator, "discriminator": discriminator}, **options)
         self.image_shape = check_image_shape(image_shape)
         self.condition = condition(self.image_shape[:2]).with_card_samples(samples)
         given = self.condition.test_inputs(1)
@@ -171,6 +171,3 @@ class PairGAN(FeatureGAN):
         ((name, rows),) = inputs(HELD_SAMPLES).items()
         for some in rows.reshape(-1, batch, *rows.shape[1:]):
             yield {"noise": source.randn(batch, self.noise_dim).astype(np.float32), name: some}
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"samples": self.condition.card()["samples"]}

@@ -66,8 +66,24 @@ function codeControls({ condition }, changed) {
   return { nodes: [...choosers, ...sliders.map((slider, i) => labelled(continuous[i], slider))], read };
 }
 
+function attributeControls({ condition }, changed) {
+  const parts = condition.attributes.map(({ name, kind, range, choices = ["no", "yes"], usual }) => {
+    if (kind === "number") {
+      const slider = element("input", { type: "range", min: -1, max: 1, step: "any", oninput: changed });
+      slider.value = (2 * (usual - range[0])) / (range[1] - range[0]) - 1;
+      return { node: labelled(name, slider), read: () => [slider.valueAsNumber] };
+    }
+    let chosen = kind === "choice" ? choices.indexOf(usual) : Number(usual);
+    const titles = choices.map((choice) => `${name}: ${choice}`);
+    const node = chooser(name, titles, (i) => ((chosen = i), changed()), chosen);
+    return { node, read: () => (kind === "choice" ? choices.map((_, i) => Number(i === chosen)) : [2 * chosen - 1]) };
+  });
+  return { nodes: parts.map(({ node }) => node), read: () => ({ inputs: { label: parts.flatMap(({ read }) => read()) } }) };
+}
+
 export const CONTROLS = {
   class: classControls,
+  attributes: attributeControls,
   text: textControls,
   embedding: embeddingControls,
   codes: codeControls,

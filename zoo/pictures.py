@@ -104,7 +104,7 @@ def titled_sheet(images: np.ndarray, titles: Sequence[str]) -> np.ndarray:
     """A row of images for each title, which stands on its right."""
     pixels, pitch = sheet(images, len(images) // len(titles)), images.shape[1] + GAP
     letters = min(44, max(map(len, titles)))
-    margin = Image.new("L", (7 * letters + 8, len(pixels)), 255)
+    margin = Image.new("L", (7 * letters + 8 * bool(letters), len(pixels)), 255)
     for i, title in enumerate(titles):
         most = max(1, pitch // 15)
         lines = textwrap.wrap(title, max(letters, 4), max_lines=most, placeholder="...")

@@ -2,8 +2,7 @@
 
     python scripts/attributes.py --out runs/attributes
 
-The model gets no digit labels: the digit comes from the noise. They only train the classifier that
-tells whether a digit stayed.
+The digit is a third attribute. With --no-digit it comes from the noise, and nothing holds it.
 """
 
 from pathlib import Path
@@ -36,24 +35,27 @@ def slant(images: np.ndarray) -> np.ndarray:
 
 @click.command(help=__doc__)
 @click.option("--out", type=Path, required=True)
-@click.option("--entry", type=click.Choice(["projection", "cgan"]), default="projection")
+@click.option("--digit/--no-digit", default=True)
 @click.option("--steps", default=4000)
-def main(out: Path, entry: str, steps: int) -> None:
+def main(out: Path, digit: bool, steps: int) -> None:
     digits = load_data("tfds:mnist")
     images = digits.images(np.arange(len(digits)))
     measures = {"thickness": thickness, "slant": slant}
     rows = np.stack([measure(images) for measure in measures.values()], axis=1)
     if not (data := out / "measured.npz").exists():
         out.mkdir(parents=True, exist_ok=True)
-        np.savez(data, images=images, attributes=rows, attribute_names=list(measures))
-    model: Any = zoo.train(entry, data, out / entry, steps=steps)
+        names = list(measures)
+        np.savez(data, images=images, labels=digits.labels, attributes=rows, attribute_names=names)
+    settings = {"attributes": ["label"] * digit + list(measures)}
+    model: Any = zoo.train("projection", data, out / "run", steps=steps, settings=settings)
+    bases = [{"label": i % 10} if digit else {} for i in range(SAMPLES)]
 
     classify = Classifier(digits)
-    usual = model.generate([{}] * SAMPLES, seed=0)
+    usual = model.generate(bases, seed=0)
     click.echo(f"| asked for | {' | '.join(measures)} | same digit |\n{'| --- ' * 4}|")
     ends = zip(measures, np.quantile(rows, [0.1, 0.9], axis=0).T.round(2), strict=True)
     for asked in [{}, *({name: value} for name, values in ends for value in values)]:
-        made = model.generate([asked] * SAMPLES, seed=0)
+        made = model.generate([base | asked for base in bases], seed=0)
         title = "".join(f"{name} {value:.2f}" for name, value in asked.items())
         medians = " and ".join(f"{value:.2f}" for value in np.median(rows, axis=0))
         cells = [f"{one(made).mean():.2f} ± {one(made).std():.2f}" for one in measures.values()]

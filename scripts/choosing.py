@@ -1,6 +1,6 @@
 """Tries common advice on conditional GANs at equal compute, and prints docs/choosing.md's table.
 
-    python scripts/choosing.py --pairs facades --out runs/choosing.jsonl
+    taskset -c 0 python scripts/choosing.py --pairs facades --out runs/choosing.jsonl
 
 Every run gets the same CPU time once its step is compiled, and its last weights are scored. Results
 are kept in --out, so the same command goes on. --pairs is pix2pix's set, with train/ and val/.
@@ -150,7 +150,7 @@ def cell(name: str, values: list[float]) -> str:
 @click.command(help=__doc__)
 @click.option("--pairs", type=Path, required=True)
 @click.option("--out", type=Path, required=True)
-@click.option("--seconds", default=30.0, show_default=True, help="Of CPU time, for each run.")
+@click.option("--seconds", default=20.0, show_default=True, help="Of CPU time, for each run.")
 def main(pairs: Path, out: Path, seconds: float) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     out.touch()

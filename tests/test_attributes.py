@@ -60,9 +60,9 @@ def test_bad_requests_are_named(asked, message):
 def test_cells_as_people_type_them(cells, values):
     if isinstance(values, str):
         with pytest.raises(zoo.InputError, match=values):
-            column_values("row {}".format, "x", cells)
+            column_values("row {}".format, "x", cells, None)
     else:
-        assert column_values("row {}".format, "x", cells) == values
+        assert column_values("row {}".format, "x", cells, None) == values
 
 
 def folder_with(root, name, text, images="."):
@@ -93,6 +93,11 @@ def test_each_table_gives_the_same_rows(tmp_path, name):
     assert [one.kind for one in data.condition.attributes] == ["yes_no", "number"]
     assert data.rows.tolist() == [[1, 0.5], [0, 2]]
     np.testing.assert_array_equal(data.images(np.arange(2)), bars(2)[0])
+
+
+def test_one_column_shows_how_to_read_anothers_numbers(tmp_path):
+    text = "file_name;a;b\n0.png;0,5;1.200\n1.png;1;30\n"
+    assert read(folder_with(tmp_path, "metadata.csv", text)).rows.tolist() == [[0.5, 1200], [1, 30]]
 
 
 def test_a_label_is_the_condition_unless_attributes_are_named(tmp_path):

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from zoo.conditions.attribute import YES_NO
@@ -11,23 +11,24 @@ from zoo.conditions.classes import fold
 from zoo.errors import InputError
 
 NUMBER = re.compile(r"[+-]?(\d[\d.,]*|[.,]\d+)(e[+-]?\d+)?%?")
-GROUPED = r"[+-]?[1-9]\d{{0,2}}(\{}\d{{3}})+%?"  # what a separator of thousands would give
 
 
-def column_values(where: Callable[[int], str], name: str, cells: Sequence[str]) -> list[Any]:
-    """None for an empty cell. `where` names the place of a cell, for a message."""
+def column_values(
+    where: Callable[[int], str], name: str, cells: Sequence[str], usual_mark: str | None
+) -> list[Any]:
+    """None for an empty cell. `where` names a cell's place; `usual_mark` is the table's."""
     counts = Counter(filter(None, cells))
-    plain = {cell: re.sub(r"[\s'’]", "", fold(cell)).replace("−", "-") for cell in counts}
+    plain = {cell: _plain(cell) for cell in counts}
     readable = {cell for cell, text in plain.items() if text in YES_NO or NUMBER.fullmatch(text)}
     if 2 * sum(counts[cell] for cell in readable) <= counts.total():
         return [cell or None for cell in cells]
 
-    mark = _decimal_mark({plain[cell] for cell in readable})
+    mark = decimal_mark(readable) or usual_mark
     has_words = any(text in YES_NO for text in plain.values())
     values: dict[str, Any] = {}
     for cell, text in plain.items():
         value = YES_NO[text] if text in YES_NO else _number(text, mark or ".")
-        if mark is None and "," in text:
+        if mark is None and _is_grouped(text, ","):
             fault = f"{cell} may have a decimal comma or a separator of thousands. Use a point"
         elif not math.isfinite(value) or (has_words and value not in (-1, 0, 1)):
             fault = f"{cell[:50]!r} is not {'yes or no' if has_words else 'a number'}"
@@ -38,18 +39,25 @@ def column_values(where: Callable[[int], str], name: str, cells: Sequence[str]) 
     return [values.get(cell) for cell in cells]
 
 
-def _decimal_mark(texts: set[str]) -> str | None:
-    """The one that a column uses, or None if its commas could be read both ways."""
-    for text in sorted(texts):
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The one that these cells show: 1.250 shows none, and 1.25 and 1,000,000 a point."""
+    seen = set()
+    for text in filter(NUMBER.fullmatch, map(_plain, set(cells))):
         marks = re.findall(r"[.,]", text)
-        if len(set(marks)) == 2:
-            return str(marks[-1])
-        if len(marks) > 1:
-            return ".,".replace(marks[0], "")
-    commas = [text for text in texts if "," in text]
-    if any(not re.fullmatch(GROUPED.format(","), text) for text in commas):
-        return ","
-    return None if commas and not any("." in text for text in texts) else "."
+        if len(marks) > 1 and len(set(marks)) == 1:
+            seen |= {".,".replace(marks[0], "")} if _is_grouped(text, marks[0]) else set()
+        elif marks and not _is_grouped(text, marks[-1]):
+            seen.add(marks[-1])
+    return seen.pop() if len(seen) == 1 else None
+
+
+def _plain(cell: str) -> str:
+    return re.sub(r"[\s'’]", "", fold(cell)).replace("−", "-")
+
+
+def _is_grouped(text: str, mark: str) -> bool:
+    """Whether that mark could be a separator of thousands."""
+    return bool(re.fullmatch(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+%?", text))
 
 
 def _number(text: str, mark: str) -> float:
@@ -57,7 +65,7 @@ def _number(text: str, mark: str) -> float:
     whole = text.partition(mark)[0]
     if not NUMBER.fullmatch(text):
         return math.nan
-    if re.fullmatch(GROUPED.format(other), whole):
+    if _is_grouped(whole, other):
         text = text.replace(other, "")
     try:
         return float(text.rstrip("%").replace(",", ".")) / (100 if text.endswith("%") else 1)

@@ -11,7 +11,7 @@ import numpy as np
 from zoo.conditions.attributes import name_key
 from zoo.conditions.classes import fold
 from zoo.data import table
-from zoo.data.attribute_cells import column_values
+from zoo.data.attribute_cells import column_values, decimal_mark
 from zoo.data.folder import FolderSource
 from zoo.data.npz import NpzSource
 from zoo.data.source import Item, ItemSource
@@ -62,6 +62,7 @@ class AttributeFolder(FolderSource, AttributeSource):
         self.note_left_out(f"rows of {path.name} without a file_name", nameless)
         rows = [row for row in rows if row.file_name]
         headings = {name_key(name): name for row in rows for name in row.cells or {}}
+        mark = decimal_mark(text for row in rows for text in (row.cells or {}).values())
 
         @functools.cache
         def column(name: str) -> list[Any]:
@@ -71,7 +72,7 @@ class AttributeFolder(FolderSource, AttributeSource):
                 of_line = {row.line: classes[x] for row, x in zip(labelled, labels, strict=True)}
                 return [of_line.get(row.line) for row in rows]
             cells = [_cell(row.cells or {}, name) for row in rows]
-            return column_values(lambda i: f"{path}, line {rows[i].line}", name, cells)
+            return column_values(lambda i: f"{path}, line {rows[i].line}", name, cells, mark)
 
         def is_usable(name: str) -> bool:
             if COUNTER.fullmatch(name_key(name)):

@@ -52,7 +52,9 @@ def test_bad_requests_are_named(asked, message):
         (["1,250", "0.5", "25%"], [1250, 0.5, 0.25]),
         (["1.250,5", "2.000", "1 000"], [1250.5, 2000, 1000]),
         (["red", "7", "blue"], ["red", "7", "blue"]),
-        (["1,250", "2,500"], "row 0: .* decimal comma"),
+        (["1,250", "2,500"], "row 0: .* decimal mark"),
+        (["N", "N", "S"], ["N", "N", "S"]),
+        (["01.03.2021"], ["01.03.2021"]),
         (["1", "2", "tree"], "row 2: .*'tree' is not a number"),
         (["yes", "no", "2"], "row 2: .* not yes or no"),
     ],
@@ -95,9 +97,28 @@ def test_each_table_gives_the_same_rows(tmp_path, name):
     np.testing.assert_array_equal(data.images(np.arange(2)), bars(2)[0])
 
 
-def test_one_column_shows_how_to_read_anothers_numbers(tmp_path):
-    text = "file_name;a;b\n0.png;0,5;1.200\n1.png;1;30\n"
-    assert read(folder_with(tmp_path, "metadata.csv", text)).rows.tolist() == [[0.5, 1200], [1, 30]]
+def test_only_chosen_columns_show_how_to_read_anothers_numbers(tmp_path):
+    folder = folder_with(tmp_path, "metadata.csv", "file_name;a;b\n0.png;0,5;1.250\n1.png;1;30\n")
+    with pytest.raises(zoo.InputError, match="line 2: in the column b, 1.250 may have"):
+        read(folder)
+    assert read(folder, attributes="b").rows.tolist() == [[1.25], [30]]
+
+
+def test_a_number_is_never_taken_for_a_choices_position():
+    condition = AttributeCondition.of({"size": ["1", "2", "3"], "price": (0, 2000)})
+    assert condition.training_rows([{"size": 2, "price": "0,125"}]).tolist() == [[1, 0.125]]
+    for wrong in ({"size": 0}, {"price": "1,250"}):
+        with pytest.raises(zoo.InputError, match="must be"):
+            condition.encode(wrong)
+
+
+def test_fine_tuning_keeps_the_attributes_order(tmp_path, offline):
+    specs = {"b": bool, "a": bool}
+    zoo.ConcatGAN(image_shape=(16, 16, 1), attributes=specs, width=2).save(tmp_path / "x.keras")
+    (folder := tmp_path / "data").mkdir()
+    folder_with(folder, "metadata.csv", "file_name,label,a,b\n0.png,x,1,0\n1.png,y,0,1\n")
+    tuned = zoo.train("cgan", folder, tmp_path / "run", steps=1, from_model=tmp_path / "x.keras")
+    assert tuned.condition.names == ["b", "a"]
 
 
 def test_a_label_is_the_condition_unless_attributes_are_named(tmp_path):

@@ -84,6 +84,14 @@ def test_bad_edits_are_named(runtime, job, arguments, message):
         getattr(load("projection-mnist", runtime), job)(*arguments)
 
 
+def test_an_edit_of_codes_keeps_those_that_it_does_not_name():
+    codes = load("infogan-mnist", "tflite").condition
+    before = codes.encode(codes.parse(["seven", "slant=1"]))
+    for to, whole in {"three": "three,slant=1", "width=-1": "seven,width=-1,slant=1"}.items():
+        after = codes.changed(before, codes.parse([to]))
+        np.testing.assert_array_equal(after["codes"], codes.encode(whole)["codes"])
+
+
 def test_the_commands(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     seven = load("cgan-mnist").generate([7], seed=3)[0, ..., 0]

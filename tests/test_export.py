@@ -53,7 +53,7 @@ def test_the_card_lists_only_files_of_the_same_generator(earlier):
     assert (earlier / "notes.txt").read_text() == "mine"
     with pytest.raises(zoo.InputError, match="no file for the runtime tflite"):
         zoo.load(earlier, "tflite")
-    assert zoo.load("acgan-mnist").export(earlier)["left_over"] == ["model.onnx"]
+    assert zoo.load("acgan-mnist").export(earlier)["left_over"].keys() == {"model.onnx"}
 
 
 def test_someone_elses_card_is_not_overwritten(tmp_path):
@@ -67,6 +67,8 @@ def test_a_newer_card_or_another_file_is_refused(earlier):
     shutil.copy(ROOT / "exports" / "acgan-mnist" / "model.tflite", earlier)
     with pytest.raises(zoo.InputError, match="not the file that its card describes"):
         zoo.load(earlier)
+    with pytest.raises(zoo.InputError, match="would overwrite"):
+        zoo.load("cgan-mnist").export(earlier)
     card = json.loads((earlier / "card.json").read_bytes())
     (earlier / "card.json").write_text(json.dumps(card | {"format_version": 2}))
     with pytest.raises(zoo.InputError, match="format version 2"):

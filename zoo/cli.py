@@ -191,7 +191,7 @@ def directions(**options: Any) -> None:
 @cli.command()
 @click.argument("model")
 @click.argument("files", nargs=-1, type=Path, required=True, metavar="IMAGE...")
-@click.option("--is", "shown", metavar="CONDITION", help="What the images show.")
+@click.option("--is", "shown", metavar="CONDITION", multiple=True, help="What the images show.")
 @click.option("--to", "changes", metavar="CONDITION", multiple=True, help="May be repeated.")
 @click.option("--direction", "moves", metavar="N=AMOUNT", multiple=True, help="Such as 1=-2.")
 @out_option(MOVING_HELP)

@@ -139,14 +139,11 @@ class Editor(Sampler):
         Example:
             threes = zoo.load("cvae-mnist").redraw(["seven.png"], 7, to=3)
         """
-        wanted = count_of(self.condition.encode(to))
         found = self._projected(images, conditions)
-        count = count_of(found) if count_of(found) != 1 else wanted
-        if wanted not in (1, count):
-            raise InputError(f"There are {count:,} images, and {wanted:,} conditions to draw.")
-        noise = _stretched(found, count).pop("noise")
-        before = _stretched({name: found[name] for name in found if name != "noise"}, count)
-        return self._drawn(self.condition.changed(before, to), noise)
+        noise = found.pop("noise")
+        changed = self.condition.changed(found, to)
+        count = max(len(noise), count_of(changed))
+        return self._drawn(changed, np.broadcast_to(noise, (count, self.noise_dim)))
 
     def top_up(
         self, out: PathLike, count: int, classes: Any = None, seed: int = 0, **options: Any

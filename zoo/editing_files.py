@@ -20,7 +20,8 @@ from zoo.loading import load, load_quickest
 def walk(model: str, words: Sequence[str], seeds: Sequence[int], frames: int, out: Path) -> None:
     """With one seed or none and no words, it goes through the model's examples."""
     _check_out(out, words)
-    needs_keras = len(words) > 1 or (not words and len(seeds) < 2)
+    # A preset's TFLite file takes one size of picture, and whole classes and words.
+    needs_keras = len(words) > 1 or any(map(os.path.isfile, words)) or not (words or seeds[1:])
     editor: Editor = load(model) if needs_keras else load_quickest(model)
     conditions = editor.condition.parse(words)
     if not conditions:
@@ -57,26 +58,26 @@ def directions(model: str, words: Sequence[str], count: int | None, seed: int, o
 def edit(
     model: str,
     files: Sequence[Path],
-    shown: str | None,
+    shown: Sequence[str],
     changes: Sequence[str],
     moves: Sequence[str],
     out: Path,
 ) -> None:
     """For each file: itself, what the model makes of it, and one picture for each edit."""
-    _check_out(out, [*files, shown or "", *changes])
+    _check_out(out, [*files, *shown, *changes])
     steps = list(map(_parse_move, moves))
     editor: Editor = load(model)
     kind = editor.condition
-    condition = kind.parse([shown]) if shown else kind.examples()
+    condition = kind.parse(shown) if shown else kind.examples()
     if len(condition) != 1:
-        raise InputError("Say what the images show with --is, such as --is 7.")
+        raise InputError(f"Say what the images show with --is, once: {kind.card()['summary']}.")
     before = kind.encode(condition)
     targets = [(word, kind.parse([word])) for word in changes]
     if not changes and not moves:
         examples = kind.examples()[: pictures.GRID_COLUMNS]
         targets = [(f"example {i}", [one]) for i, one in enumerate(examples)]
     edits = [("projected", before, 0.0)]
-    edits += [(title, kind.changed(before, to[:1]), 0.0) for title, to in targets]
+    edits += [(title, kind.changed(before, to[:1] or [title]), 0.0) for title, to in targets]
     found = editor.directions(max(number for number, _ in steps)) if steps else np.zeros(0)
     edits += [(f"direction {n} by {by:g}", before, by * found[n - 1]) for n, by in steps]
 

@@ -21,7 +21,7 @@ def load(model: PathLike, runtime: str | None = None) -> Any:
             folder, or "hf://owner/name" for one of the last two on the Hugging Face hub.
         runtime: "keras" gives a `keras.Model`, and is the default except for an export folder.
             "tflite" runs a preset's or an export folder's file without importing TensorFlow;
-            "onnx" and "savedmodel" run an export folder's. Those only `generate`.
+            "onnx" and "savedmodel" run an export folder's. Those draw, but do not train.
 
     Example:
         images = zoo.load("projection-fashion", runtime="tflite").generate(["sneaker"])

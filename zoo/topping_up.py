@@ -46,7 +46,7 @@ def top_up(
     parts: Iterator[Inputs] = ({"label": np.broadcast_to(np.int32(x), count)} for x in labels)
     images = (one for batch in model.generate_stream(parts, seed, truncation) for one in batch)
     target = out.resolve()
-    with scratch_folder(target.parent) as scratch:
+    with scratch_folder(target if target.exists() else target.parent) as scratch:
         (draft := scratch / "set").mkdir()
         with (draft / "metadata.jsonl").open("w", encoding="utf-8") as table:
             for i, pixels in enumerate(tqdm(images, total=count * len(labels), delay=2)):
@@ -55,7 +55,7 @@ def top_up(
                 save_marked(pixels, draft / name)
                 row = {"file_name": name, "label": label, "class_name": condition.names[label]}
                 table.write(json.dumps(row) + "\n")
-        if target.exists():  # it may be the working folder, so it stays
+        if target.exists():  # it may be the working folder or a mount point, so it stays
             for part in sorted(draft.iterdir(), key=Path.is_file):
                 part.rename(target / part.name)
         else:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,11 +12,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from zoo.conditions.classes import ClassCondition, fold
+from zoo.conditions.classes import fold
 from zoo.errors import InputError, listing
 
 YES_NO = {"yes": True, "y": True, "true": True, "no": False, "n": False, "false": False}
 MOST_CHOICES = 1000
+DECIMAL_COMMA = re.compile(r",(?!\d{3}$)|(?<!\d0),(?<=0,)")  # not that of 1,250
 
 
 @dataclass(frozen=True)
@@ -67,21 +69,23 @@ class Attribute:
         return type(self)(self.name, self.kind, self.low, self.high, self.read(value), self.choices)
 
     @functools.cached_property
-    def _classes(self) -> ClassCondition:
-        return ClassCondition(self.choices)
+    def _positions(self) -> dict[str, int]:
+        pairs = list(enumerate(self.choices))
+        return {fold(choice): i for i, choice in pairs} | {choice: i for i, choice in pairs}
 
     def read(self, given: Any) -> float:
         """Its value in a row, from what a user typed."""
         value = math.nan
-        with contextlib.suppress(ValueError, TypeError, OverflowError):
+        with contextlib.suppress(ValueError, TypeError, OverflowError, KeyError):
             if self.choices:
-                return self._classes.index(given if isinstance(given, str) else f"{given:.15g}")
-            text = fold(given).replace(",", ".") if isinstance(given, str) else given
+                name = given if isinstance(given, str) else f"{given:.15g}"
+                return self._positions[name if name in self._positions else fold(name)]
+            text = DECIMAL_COMMA.sub(".", fold(given)) if isinstance(given, str) else given
             value = float(YES_NO.get(text, text) if self.kind == "yes_no" else text)
         if self.kind == "yes_no" and value in (-1, 0, 1):
             return max(value, 0)
-        # A bound that went through float32 is still that bound.
-        slack = 1e-7 * max(abs(self.low), abs(self.high))
+        # A bound that went through float32, or a message, is still that bound.
+        slack = 1e-6 * max(abs(self.low), abs(self.high))
         if self.kind == "number" and self.low - slack <= value <= self.high + slack:
             return min(max(value, self.low), self.high)
         raise InputError(f"{self.name} must be {self.wanted()}, not {given!r:.100}.")

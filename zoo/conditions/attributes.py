@@ -128,10 +128,9 @@ class AttributeCondition(Condition):
     def encode(self, conditions: Any) -> Inputs:
         return self._inputs(self._filled(self._named_rows(conditions)))
 
-    def changed(self, before: Inputs, to: Any) -> Inputs:
+    def encode_edit(self, to: Any) -> tuple[Inputs, np.ndarray]:
         rows = self._named_rows(to)
-        is_left_out = np.isnan(rows)[:, self._slots.column]
-        return {"label": np.where(is_left_out, before["label"], self._inputs(rows)["label"])}
+        return self._inputs(self._filled(rows)), np.isnan(rows)[:, self._slots.column]
 
     def training_rows(self, given: Any) -> np.ndarray:
         """From a dict for each image, columns by name, or an array with the rows themselves."""

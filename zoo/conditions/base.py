@@ -56,8 +56,18 @@ class Condition(ABC):
         return self.encode(conditions)
 
     def changed(self, before: Inputs, to: Any) -> Inputs:
-        """The inputs after an edit, which may name only a part of the condition."""
-        return self.encode(to)
+        """The inputs after an edit. Either side may have a single row, for all of the other's."""
+        after, is_left_out = self.encode_edit(to)
+        counts = count_of(before), count_of(after)
+        if 0 in counts or (1 not in counts and counts[0] != counts[1]):
+            raise InputError(f"There are {counts[0]:,} images, and {counts[1]:,} to draw them as.")
+        if is_left_out is None:
+            return after
+        return {name: np.where(is_left_out, before[name], after[name]) for name in after}
+
+    def encode_edit(self, to: Any) -> tuple[Inputs, np.ndarray | None]:
+        """Also which numbers it says nothing of, if it may name only a part of the condition."""
+        return self.encode(to), None
 
     def parse(self, words: Sequence[str], /) -> list[Any]:
         """A command's arguments as the conditions that `encode` takes."""
@@ -141,7 +151,7 @@ def rows_of(inputs: Inputs) -> Iterator[Inputs]:
 def assignments(text: str) -> tuple[str, list[tuple[str, str]]]:
     """From "7,a=1,b=2" to "7" and the names with their values."""
     parts = [part.partition("=") for part in re.split(r",(?=[^,=]*=)", text)]
-    rest = "".join(name for name, equals, _ in parts if not equals)
+    rest = ",".join(name for name, equals, _ in parts if not equals)
     return rest.strip(), [(name.strip(), value.strip()) for name, equals, value in parts if equals]
 
 

@@ -55,9 +55,7 @@ class CodeCondition(Condition):
         return self.encode_with(conditions, {})
 
     def encode_with(self, conditions: Any, keywords: Mapping[str, Any]) -> Inputs:
-        conditions = conditions.tolist() if isinstance(conditions, np.ndarray) else conditions
-        is_list = isinstance(conditions, Iterable) and not isinstance(conditions, str)
-        given = list(conditions) if is_list else [conditions]
+        given = _listed(conditions)
         values, chosen = np.zeros((len(given), len(self.continuous))), []
         self._set(values, keywords.items())
         for i, one in enumerate(given):
@@ -67,6 +65,19 @@ class CodeCondition(Condition):
                 one = rest or None
             chosen.append(self._chosen(one))
         return self.joined(np.array(chosen, int).reshape(len(chosen), len(self.sizes)), values)
+
+    def encode_edit(self, to: Any) -> tuple[Inputs, np.ndarray]:
+        whole, given = [], _listed(to)
+        is_left_out, start = np.zeros((len(given), self.width), bool), sum(self.sizes)
+        for row, one in zip(is_left_out, given, strict=True):
+            rest, pairs = assignments(one) if isinstance(one, str) else (one, [])
+            named = {fold(name) for name, _ in pairs}
+            row[:start] = keeps_categories = bool(pairs) and not rest
+            row[start : start + len(self.continuous)] = [
+                fold(x) not in named for x in self.continuous
+            ]
+            whole.append("0," * len(self.sizes) + one if keeps_categories else one)
+        return self.encode(whole), is_left_out
 
     def _set(self, values: np.ndarray, pairs: Iterable[tuple[str, Any]]) -> None:
         places = {fold(name): i for i, name in enumerate(self.continuous)}
@@ -116,12 +127,19 @@ class CodeCondition(Condition):
         values = source.uniform(-1, 1, (count, len(self.continuous)))
         return self.joined(chosen.reshape(len(self.sizes), count).T, values)
 
-    def request(self, given: Sequence[str], count: int) -> Request:
+    def parse(self, words: Sequence[str]) -> list[Any]:
         """A word such as c1=0.5 sets a continuous code for all images, and 7,c1=0.5 for one."""
-        parsed = {word: assignments(word) for word in given}
-        keywords = {k: v for rest, pairs in parsed.values() if not rest for k, v in pairs}
-        conditions = [word for word in given if parsed[word][0] or not word] or self.examples()
-        inputs = self.encode_with(conditions, keywords)
+        shared = [word for word in words if "=" in word and not assignments(word)[0]]
+        parts = [assignments(word) for word in words if word not in shared]
+        own = ([rest, *shared, *map("=".join, pairs)] for rest, pairs in parts)
+        return list(map(",".join, own)) or [",".join(shared)] * bool(shared)
+
+    def request(self, given: Sequence[str], count: int) -> Request:
+        if all("=" in word and not assignments(word)[0] for word in given):  # no category
+            keywords = dict(assignments(",".join(given))[1])
+            inputs = self.encode_with(self.examples(), keywords)
+        else:
+            inputs = self.encode(self.parse(given))
         chosen = self.chosen_in(inputs)
         request = repeated(inputs, [listing(row) or "image" for row in chosen], count)
         if self.sizes:
@@ -173,3 +191,9 @@ class CodeCondition(Condition):
     def from_card(cls, part: dict[str, Any]) -> Self:
         names = part.get("code_names", {"categories": [], "continuous": []})
         return cls.of(list(map(len, names["categories"])), len(names["continuous"]), names)
+
+
+def _listed(conditions: Any) -> list[Any]:
+    conditions = conditions.tolist() if isinstance(conditions, np.ndarray) else conditions
+    is_list = isinstance(conditions, Iterable) and not isinstance(conditions, str)
+    return list(conditions) if is_list else [conditions]

@@ -19,23 +19,30 @@ def column_values(
     """None for an empty cell. `where` names a cell's place; `usual_mark` is the table's."""
     counts = Counter(filter(None, cells))
     plain = {cell: _plain(cell) for cell in counts}
-    readable = {cell for cell, text in plain.items() if text in YES_NO or NUMBER.fullmatch(text)}
-    if 2 * sum(counts[cell] for cell in readable) <= counts.total():
+    numbers = {x for x in counts if any(math.isfinite(_number(plain[x], m)) for m in ".,")}
+    words = {cell for cell in counts if plain[cell] in YES_NO}
+    if numbers | words != counts.keys():
+        words = {cell for cell in words if len(cell) > 1}  # beside S, an N is no "no"
+    if 2 * sum(counts[cell] for cell in numbers | words) <= counts.total():
         return [cell or None for cell in cells]
 
-    mark = decimal_mark(readable) or usual_mark
-    has_words = any(text in YES_NO for text in plain.values())
+    own_mark = decimal_mark(numbers)
+    # With no sign of its own, 1,250 goes by the other columns, and 1.250 unless they disagree.
+    unclear = None if own_mark or usual_mark == "." else "." if usual_mark else ","
     values: dict[str, Any] = {}
     for cell, text in plain.items():
-        value = YES_NO[text] if text in YES_NO else _number(text, mark or ".")
-        if mark is None and _is_grouped(text, ","):
-            fault = f"{cell} may have a decimal comma or a separator of thousands. Use a point"
-        elif not math.isfinite(value) or (has_words and value not in (-1, 0, 1)):
-            fault = f"{cell[:50]!r} is not {'yes or no' if has_words else 'a number'}"
+        value = YES_NO[text] if cell in words else _number(text, own_mark or usual_mark or ".")
+        if unclear and _is_grouped(text, unclear):
+            fault = f"{cell} may have a decimal mark or a separator of thousands"
+        elif not math.isfinite(value) or (words and value not in (-1, 0, 1)):
+            fault = f"{cell[:50]!r} is not {'yes or no' if words else 'a number'}"
         else:
-            values[cell] = value > 0 if has_words else value
+            values[cell] = value > 0 if words else value
             continue
-        raise InputError(f"{where(cells.index(cell))}: in the column {name}, {fault}.")
+        raise InputError(
+            f"{where(cells.index(cell))}: in the column {name}, {fault}. Correct it, or name "
+            "other columns with --set attributes=A,B."
+        )
     return [values.get(cell) for cell in cells]
 
 

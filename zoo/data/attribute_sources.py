@@ -62,7 +62,9 @@ class AttributeFolder(FolderSource, AttributeSource):
         self.note_left_out(f"rows of {path.name} without a file_name", nameless)
         rows = [row for row in rows if row.file_name]
         headings = {name_key(name): name for row in rows for name in row.cells or {}}
-        mark = decimal_mark(text for row in rows for text in (row.cells or {}).values())
+        keys = set(map(name_key, self.wanted)) or {k for k in headings if not COUNTER.fullmatch(k)}
+        pairs = (pair for row in rows for pair in (row.cells or {}).items())
+        mark = decimal_mark(text for name, text in pairs if name_key(name) in keys)
 
         @functools.cache
         def column(name: str) -> list[Any]:

@@ -43,7 +43,9 @@ class DemoServer(ThreadingHTTPServer):
         for i, folder in enumerate(map(_checked_folder, models)):
             names = CARD_FILE, RUNTIME_FILES["tflite"]
             self.files |= {f"/models/{i}/{name}": folder / name for name in names}
-        self.names, self.host = list(map(public_name, models)), host
+        short = list(map(public_name, models))
+        self.names = [x if short.count(x) == 1 else f"{x} {i + 1}" for i, x in enumerate(short)]
+        self.host = host
         library = litert.installed()
         for path in (*library.glob("*/dist/index.js"), *library.glob("core/wasm/*")):
             self.files[f"/litert/{path.relative_to(library).as_posix()}"] = path

@@ -96,7 +96,8 @@ def export(model: Any, out: PathLike, order: Order) -> dict[str, Any]:
             **(_about_tflite(path) if format == "tflite" else {"batch_size": "any"}),
         }
         card["test_vector"] = vector.card()
-        if stale := sorted(written_earlier(earlier) - written_earlier(card)):
+        listed = written_earlier(card)
+        if stale := {k: v for k, v in written_earlier(earlier).items() if k not in listed}:
             card["left_over"] = stale
         if is_alone:
             with replacing(out) as draft:

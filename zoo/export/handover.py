@@ -7,21 +7,26 @@ from pathlib import Path
 from typing import Any
 
 from zoo.errors import InputError
-from zoo.export.card import CARD_FILE, RUNTIME_FILES
+from zoo.export.card import CARD_FILE, RUNTIME_FILES, checksum
 from zoo.files import check_writable, replacing, scratch_folder, write_json
 
 
-def written_earlier(card: dict[str, Any]) -> set[str]:
-    """The names in a folder that exports wrote, by its card."""
-    listed = {name for format, name in RUNTIME_FILES.items() if format in card.get("files", {})}
-    return listed | set(card.get("left_over", []))
+def written_earlier(card: dict[str, Any]) -> dict[str, str]:
+    """The names in a folder that exports wrote, with their checksums, by its card."""
+    files = card.get("files", {})
+    listed = {name: files[key].get("sha256") for key, name in RUNTIME_FILES.items() if key in files}
+    return dict(card.get("left_over", {})) | listed
 
 
 def check_ours(target: Path, card: dict[str, Any]) -> None:
-    if os.path.lexists(target) and target.name not in written_earlier(card):
+    """A file that someone has changed, or put in an export's place, is theirs."""
+    with contextlib.suppress(FileNotFoundError):
+        if written_earlier(card).get(target.name) == checksum(target):
+            return
+    if os.path.lexists(target):
         raise InputError(
-            f"That would overwrite {target}, which no {CARD_FILE} beside it lists as an export. "
-            "Move it away, or choose another folder."
+            f"That would overwrite {target}, which is not a file that a {CARD_FILE} beside it "
+            "lists as an export. Move it away, or choose another folder."
         )
 
 

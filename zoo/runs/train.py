@@ -93,7 +93,10 @@ def train(
     elif stored:
         shape = stored.image_shape
     elif from_model:
-        shape = describe_model(from_model)["image_shape"]
+        parent = describe_model(from_model)
+        shape = parent["image_shape"]
+        if "attributes" in parent:  # in its order, so that each keeps its weights
+            asked.setdefault("attributes", list(parent["attributes"]))
     if size is None and shape:
         size = format_size(shape)
     reading = (stored.settings if stored else {}) | asked

@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import jax
@@ -61,17 +62,21 @@ def apply(optimizer: keras.Optimizer, gradients: list[Tensor], variables: list[A
         variable.assign(value)
 
 
+def _state_of(model: keras.Model) -> tuple[list[Any], ...]:
+    return (
+        model.trainable_variables,
+        model.non_trainable_variables,
+        model.optimizer.variables,
+        model.metrics_variables,
+    )
+
+
 def native_train_step(model: keras.Model) -> Callable[..., Any]:
     """The model's `train_step` in the form that this backend's `fit` calls."""
     train_step = model.train_step
 
     def stateless(state: Any, data: Any) -> Any:
-        groups = (
-            model.trainable_variables,
-            model.non_trainable_variables,
-            model.optimizer.variables,
-            model.metrics_variables,
-        )
+        groups = _state_of(model)
         pairs = [
             pair for both in zip(groups, state, strict=True) for pair in zip(*both, strict=True)
         ]
@@ -139,4 +144,16 @@ class Devices:
 
     def stepper(self, model: keras.Model) -> Callable[[Any], dict[str, float]]:
         """A function that trains on one whole batch of NumPy arrays and returns the losses."""
-        return lambda batch: model.train_on_batch(*batch, return_dict=True)
+        if not model.optimizer.built:
+            model.optimizer.build(model.trainable_variables)
+        model.make_train_function()
+        groups = _state_of(model)  # `train_on_batch` would go through every layer at each step
+
+        def train(batch: Any) -> dict[str, float]:
+            state = tuple([variable.value for variable in group] for group in groups)
+            losses, state = model.train_function(state, iter([batch]))
+            for variable, value in zip(chain(*groups), chain(*state), strict=True):
+                variable.assign(value)
+            return {name: float(loss) for name, loss in jax.device_get(losses).items()}
+
+        return train

@@ -128,6 +128,6 @@ assert int(gan.step.numpy()) == 20 and 0 < int(gan.optimizer.of.generator.iterat
 def test_jax_trains_and_resumes_without_tensorflow_and_its_run_exports(bars_file, tmp_path):
     python("-c", ON_JAX, tmp_path, bars_file, env={"KERAS_BACKEND": "jax"})
     broken, whole = (zoo.load(tmp_path / run / "last.keras") for run in ("broken", "whole"))
-    assert all(map(np.array_equal, broken.get_weights(), whole.get_weights()))
+    assert all(map(np.array_equal, broken.get_weights(), whole.get_weights(), strict=True))
     exported = zoo.load(tmp_path / "export").generate([0, 1, 2], seed=0)
     assert np.abs(exported - np.load(tmp_path / "pictures.npy").astype(int)).max() <= 1

@@ -159,7 +159,7 @@ def test_a_keras_export_is_the_whole_model_without_its_optimizers(tmp_path):
     gan.export(tmp_path, "keras")
     shared = zoo.load(tmp_path)
     assert not shared.compiled and shared.record == gan.record
-    assert all(map(np.array_equal, shared.get_weights(), gan.get_weights()))
+    assert all(map(np.array_equal, shared.get_weights(), gan.get_weights(), strict=True))
 
 
 @pytest.mark.parametrize(

@@ -192,7 +192,7 @@ def test_fit_refuses_bad_data_and_keeps_its_weights(x, y, message):
     with pytest.raises(zoo.InputError, match=message):
         gan.fit(x, y, verbose=0)
     after = gan.generator.get_weights() + gan.discriminator.get_weights()
-    assert all(map(np.array_equal, before, after))
+    assert all(map(np.array_equal, before, after, strict=True))
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_a_run_on_imagenet_features_resumes_exactly(online, tmp_path, request):
     for out, steps in [("broken", 2), ("broken", 4), ("whole", 4)]:
         zoo.train("spade", data, tmp_path / out, steps=steps, settings=settings)
     broken, whole = (zoo.load(tmp_path / run / "last.keras") for run in ("broken", "whole"))
-    assert all(map(np.array_equal, broken.get_weights(), whole.get_weights()))
+    assert all(map(np.array_equal, broken.get_weights(), whole.get_weights(), strict=True))
     last = json.loads((tmp_path / "whole" / "log.jsonl").read_text().splitlines()[-1])
     names = ["d_critic_loss", "perceptual_loss", "matching_loss", "kid_resnet18_100"]
     assert all(last[name] > 0 for name in names)

@@ -5,11 +5,9 @@ import math
 import re
 from collections.abc import Mapping
 from numbers import Integral, Real
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 from zoo.errors import InputError, listing, unknown
-
-T = TypeVar("T")
 
 
 def number(default: Any, low: float, high: float = math.inf) -> Any:
@@ -35,7 +33,7 @@ def as_text(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
 
 
-def make(kind: type[T], values: Mapping[str, Any]) -> T:
+def make[T](kind: type[T], values: Mapping[str, Any]) -> T:
     """Build settings, naming the valid choices for a key or value that is not one."""
     fields = {field.name: field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
     for key in values.keys() - fields.keys():

@@ -87,7 +87,7 @@ class CodeCondition(Condition):
             try:
                 values[:, places[fold(name)]] = given
                 fits = bool((np.abs(values) <= REACH).all())
-            except (ValueError, TypeError):
+            except ValueError, TypeError:
                 fits = False
             if not fits:
                 raise InputError(

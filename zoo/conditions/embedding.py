@@ -31,7 +31,7 @@ class EmbeddingCondition(Condition):
         rule = f"This model takes embeddings: finite numbers of shape (N, {self.length})"
         try:
             rows = np.atleast_2d(np.asarray(conditions, np.float32))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise InputError(f"{rule}, from the encoder that it was trained with.") from None
         if rows.shape[1:] != (self.length,) or not np.isfinite(rows).all():
             raise InputError(f"{rule}, unlike these of shape {rows.shape}.")
@@ -51,7 +51,7 @@ class EmbeddingCondition(Condition):
     def _file_rows(self, path: Path) -> np.ndarray:
         try:
             array = np.load(path, allow_pickle=False)
-        except (OSError, ValueError, EOFError):
+        except OSError, ValueError, EOFError:
             raise InputError(f"This model takes .npy files of embeddings, not {path}.") from None
         return self.encode(array)["embedding"]
 

@@ -121,7 +121,7 @@ def as_hex(colour: int) -> str:
 def _parse(colour: str) -> int:
     try:
         red, green, blue, *_ = ImageColor.getrgb(colour)
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise InputError(f"A class's colour is written as #rrggbb, not {colour!r}.") from None
     return red << 16 | green << 8 | blue
 

@@ -113,7 +113,9 @@ class TextCondition(Condition):
     def test_inputs(self, count: int) -> Inputs:
         """Any words, from one to the most that fit."""
         source = np.random.RandomState(0)
-        rows = source.randint(1, min(len(self.vocabulary), 200) + 1, (count, MAX_TOKENS), np.int32)
+        rows = source.randint(
+            1, min(len(self.vocabulary), 200) + 1, (count, MAX_TOKENS), dtype=np.int32
+        )
         rows[np.arange(MAX_TOKENS) > np.linspace(0, MAX_TOKENS, count)[:, None]] = 0
         return {"tokens": rows}
 

@@ -164,7 +164,7 @@ class NpzPairs(NpzFile, PairSource):
     def items(self) -> Iterator[Pair]:
         inputs = self._images("conditions")
         rows = (x if x.dtype == np.uint8 else x.astype(np.int32) for x in inputs)
-        return map(Pair, [""] * self.count(), self._images("images"), rows)
+        return map(Pair, [""] * self.count(), self._images("images"), rows, strict=True)
 
     def legend(self) -> list[Line]:
         return [Line(name, None, None) for name in self._class_names()]

@@ -114,7 +114,7 @@ def _read_all(
             raise
         except LeftOut as reason:
             return f"{item.name} {reason.args[1]}".strip(), reason.args[0]
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return item.name, "missing file"
         except decoding.UNREADABLE:
             return item.name, "unreadable file"

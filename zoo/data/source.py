@@ -98,6 +98,6 @@ def file_stamp(path: Path) -> object:
     """The change time also catches an edit that kept the size and the modification time."""
     try:
         status = path.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -117,7 +117,7 @@ class SPADE(PairGAN):
         def discriminator_terms() -> Losses:
             both = self.discriminate_both(real.augmented, fakes.images.augmented, label_map=labels)
             on_real, on_fake = (_logits_and_features(outputs)[0] for outputs in both)
-            d_loss = sum(map(self.discriminator_loss, on_real, on_fake)) / len(on_real)
+            d_loss = sum(map(self.discriminator_loss, on_real, on_fake, strict=True)) / len(on_real)
             return {"d_loss": d_loss} | self.critic_terms(real, fakes.images)
 
         def generator_terms(fake: Seen) -> Losses:

@@ -17,7 +17,7 @@ RELIABLE_COUNT = 500  # fewer images than this cannot pin down a covariance of 1
 COPIES_WORTH_A_WARNING = 0.05
 
 
-def report(model: Any, scorer: "ClassScorer", nearest: Path | None) -> dict[str, Any]:
+def report(model: Any, scorer: ClassScorer, nearest: Path | None) -> dict[str, Any]:
     data, real = scorer.data, scorer.real
     model_labels = model.condition.match(data.class_names)
     fake = scorer.sample(model, scorer.labels, model_labels)
@@ -43,7 +43,7 @@ def report(model: Any, scorer: "ClassScorer", nearest: Path | None) -> dict[str,
 
 
 def _class_reports(
-    model: Any, scorer: "ClassScorer", model_labels: np.ndarray
+    model: Any, scorer: ClassScorer, model_labels: np.ndarray
 ) -> list[dict[str, Any]]:
     data, real = scorer.data, scorer.real
     present = np.unique(real.labels)

@@ -70,7 +70,7 @@ class Learner(ABC):
         try:
             with np.load(path) as arrays:
                 self.network.set_weights(list(arrays.values()))
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+        except OSError, ValueError, EOFError, zipfile.BadZipFile:
             return False
         return True
 

@@ -21,7 +21,7 @@ class NotFetched(InputError):
 
 
 @functools.cache
-def fetch(repository: str) -> "Weights":
+def fetch(repository: str) -> Weights:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from safetensors.numpy import load_file
 

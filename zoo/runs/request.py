@@ -67,7 +67,7 @@ class Plan:
     from_model: str | None
     asked: dict[str, Any] = field(default_factory=dict)  # the settings that were not defaults
 
-    def differences(self, other: "Plan") -> list[str]:
+    def differences(self, other: Plan) -> list[str]:
         """How a new request differs. What it leaves unsaid is taken from this plan."""
         pairs = {
             "entry": (self.entry, other.entry),

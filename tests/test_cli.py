@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from conftest import NAMES, ROOT, SMALL, bars, contents, python
+from conftest import NAMES, ROOT, SMALL, bars, captions, contents, python
 from PIL import Image
 
 import zoo
@@ -39,7 +39,7 @@ def test_preview(command, bars_file, tmp_path):
     status, output, _ = command("preview", "cgan", "--data", bars_file, "--out", tmp_path / "a.npz")
     assert status == 0 and "200  middle" in output
     with np.load(tmp_path / "a.npz") as arrays:
-        assert all(map(np.array_equal, (arrays["images"], arrays["labels"]), bars()))
+        assert all(map(np.array_equal, (arrays["images"], arrays["labels"]), bars(), strict=True))
 
 
 def test_a_class_name_stays_text(command, tmp_path):
@@ -62,6 +62,18 @@ def test_recipe_then_evaluate(entry, command, bars_file, tmp_path):
     assert card["training"]["images_seen"] == 32
     status, output, _ = command("evaluate", export, "--data", bars_file, "--json")
     assert status == 0 and [c["name"] for c in json.loads(output)["classes"]] == NAMES
+
+
+@pytest.mark.parametrize("entry", ["biggan", "text", "infogan", "cvae"])
+def test_the_other_recipes(entry, tmp_path):
+    images, labels = bars(40)
+    np.savez(tmp_path / "a.npz", images=images, labels=labels, captions=captions(labels))
+    words = ["--data", "a.npz", "--steps", 1, "--set", "width=4", "--out", "run"]
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
+    python(ROOT / "recipes" / f"{entry}.py", *words, cwd=tmp_path, env=offline)
+    card = zoo.load(tmp_path / "run" / "export").card
+    assert (card["entry"], card["data"], card["training"]["steps"]) == (entry, {"name": "a"}, 1)
+    assert "notes" not in card  # those are of the preset's weights
 
 
 @pytest.fixture(scope="module")

@@ -27,7 +27,7 @@ KINDS = {
     "class": ({"class_names": NAMES, **SLIM}, np.array),
     "attributes": ({"attributes": {"left": bool, "place": (0, 2)}, **SLIM}, attributes),
     "text": ({"captions": captions(range(3)), **SLIM}, captions),
-    "codes": ({"categories": 3, **SLIM}, np.array),
+    "codes": ({"categories": 3, "continuous": 1, "categorical_weight": 1, **SLIM}, np.array),
     "image": ({"source_channels": 1, **PAIRS}, sketches),
     "label_map": ({"class_names": ["empty", "bar"], **PAIRS}, column_maps),
 }

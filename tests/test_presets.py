@@ -21,6 +21,7 @@ load = functools.cache(zoo.load)
 def test_the_presets():
     assert zoo.list_presets() == [
         "acgan-mnist",
+        "biggan-cifar10",
         "cgan-mnist",
         "cvae-mnist",
         "infogan-mnist",
@@ -28,6 +29,7 @@ def test_the_presets():
         "projection-fashion",
         "projection-mnist",
         "spade-facades",
+        "text-flowers",
     ]
 
 
@@ -42,7 +44,8 @@ def test_shipped_files_match_the_weights(name):
     else:
         assert errors.mean() <= 1.25 * written["mean_error_in_grey_levels"]
     assert make_card(model, model.condition, model.image_shape[:2]).items() <= lite.card.items()
-    assert lite.card["data"].keys() >= {"name", "split", "credit", "terms"}
+    assert lite.card["data"].keys() >= {"name", "credit", "terms"}
+    assert lite.card["data"].get("split") == presets.settings(name)["data"].get("split")
     asked, config = presets.settings(name)["settings"], model.get_config()
     assert all(config[key] == asked[key] for key in asked.keys() - {"batch_size"})
     for file in ("model.tflite", "card.json"):
@@ -78,6 +81,17 @@ def test_infogans_names_say_what_its_codes_do():
     assert ink(width=1).any(1).sum() > 1.25 * ink(width=-1).any(1).sum()
     tops = [np.nonzero(ink(slant=slant)[:, :10])[2].mean() for slant in (-1, 1)]
     assert tops[0] > tops[1] + 3
+
+
+def test_flowers_have_the_colour_asked_for():
+    def centre(colour):
+        images = load("text-flowers", "tflite").generate([f"the bloom is {colour}"] * 40, seed=0)
+        return np.median(images[:, 20:44, 20:44], axis=(0, 1, 2))
+
+    (red, green, blue), yellow, purple, white = map(centre, ("red", "yellow", "purple", "white"))
+    assert red > 2 * max(green, blue)
+    assert min(yellow[:2]) > 2 * yellow[2] and min(purple[[0, 2]]) > 1.2 * purple[1]
+    assert min(white) > 120
 
 
 def test_tflite_and_the_list_import_no_framework():

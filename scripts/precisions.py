@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import click
-from benchmark import file_seconds
+from benchmarks.measuring import file_seconds
 
 import zoo
 from zoo import presets
@@ -23,7 +23,10 @@ from zoo.export.card import PRECISIONS
 
 def rows(name: str, sets: Path, work: Path) -> None:
     model, settings, exact = zoo.load(name), presets.settings(name), 0.0
-    own = sets / settings["data"]["name"] if "published" in settings["data"] else None
+    own = None
+    if "published" in settings["data"]:
+        own = sets / settings["data"]["name"]
+        own = own if own.exists() else own.with_suffix(".npz")
     scorer = scorer_for(load_data_for(model, *presets.data_for(settings, own, None), None))
     for precision in PRECISIONS:
         try:

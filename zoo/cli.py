@@ -276,9 +276,8 @@ def preview(
 def evaluate(model: str, as_json: bool, **options: Any) -> None:
     """Score a model against real data."""
     from zoo.evaluation.scorer import describe
-    from zoo.loading import load_quickest
 
-    report = zoo.evaluate(load_quickest(model), **options)
+    report = zoo.evaluate(model, **options)
     click.echo(json.dumps(report, indent=2) if as_json else printable(describe(report)))
 
 

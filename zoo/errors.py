@@ -4,11 +4,25 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """The caller's input is at fault. The message names the cause and the valid choices."""
+    """The caller's input is at fault. The message names the cause and the valid choices.
+
+    Example:
+        try:
+            model.generate([typed])
+        except zoo.InputError as error:
+            print(error)
+    """
 
 
 class TrainingDiverged(RuntimeError):
-    """A loss or a weight stopped being finite. The last good state is kept."""
+    """A loss or a weight stopped being finite. The last good state is kept.
+
+    Example:
+        try:
+            zoo.train("projection", "photos", "run")
+        except zoo.TrainingDiverged:
+            zoo.train("projection", "photos", "run2", from_model="run", settings=lower_rates)
+    """
 
 
 class PromptWarning(UserWarning):

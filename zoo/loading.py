@@ -41,7 +41,7 @@ def load(model: PathLike, runtime: str | None = None) -> Any:
     return presets.load_preset(path) if kind == "preset" else _load_keras(path)
 
 
-def load_quickest(model: str, runtime: str | None = None) -> Any:
+def load_quickest(model: PathLike, runtime: str | None = None) -> Any:
     """A preset's TFLite file gives its pictures without the wait for TensorFlow."""
     return load(model, runtime or ("tflite" if model in presets.list_presets() else None))
 

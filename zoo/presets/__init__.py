@@ -19,7 +19,11 @@ HOME = Path(__file__).parent
 
 
 def list_presets() -> list[str]:
-    """The names that `zoo.load` takes. This imports no framework."""
+    """The names that `zoo.load` takes. This imports no framework.
+
+    Example:
+        models = [zoo.load(name, runtime="tflite") for name in zoo.list_presets()]
+    """
     return sorted(path.parent.name for path in HOME.glob("*/settings.json"))
 
 

@@ -34,6 +34,15 @@ def test_spectral_norm_and_its_gradient(convolution):
     np.testing.assert_allclose(tape.gradient(loss, layer.kernel), wanted, atol=0.02)
 
 
+@pytest.mark.parametrize("size", [3, 4])
+@pytest.mark.parametrize("sides", [(1, 1), (2, 2), (2, 5), (5, 5)])
+def test_a_map_smaller_than_the_kernel_is_padded_like_any_other(size, sides):
+    layer, x = layers.SpectralConv2D(3, size), np.random.RandomState(0).randn(2, *sides, 4)
+    made = layer(x := x.astype("float32"))
+    wanted = tf.nn.conv2d(x, layer.normalized_kernel(False), 1, "SAME")
+    np.testing.assert_allclose(made, wanted, atol=1e-5)
+
+
 def test_conditional_batch_norm_scales_and_shifts_by_class():
     x, labels = np.random.RandomState(0).randn(4, 3, 3, 2).astype("float32"), np.array([0, 1, 1, 0])
     layer = layers.ConditionalBatchNorm(2)

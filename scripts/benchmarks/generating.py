@@ -32,7 +32,7 @@ def start(work: Path, data: str) -> None:
     show("a mistyped option", command_cost("train", "--stpes", tries=3, status=2), *cold)
     for name in zoo.list_presets():
         condition = zoo.load(name, runtime="tflite").condition
-        word = condition.examples()[0]
+        word = np.ravel(condition.examples()[0])[0]
         if (pictures := condition.pictures(condition.sample_inputs(1))) is not None:
             Image.fromarray(pictures[0]).save(word := work / "input.png")
         cost = command_cost("generate", name, word, "--out", work / "one.png", tries=3)

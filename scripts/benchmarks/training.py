@@ -94,7 +94,7 @@ def compare_fit(entry: str, model: Any, train: Any, batches: list[tuple[np.ndarr
 
     clock: list[float] = []
     timer = keras.callbacks.LambdaCallback(
-        on_train_batch_end=lambda *_: clock.append(time.perf_counter())
+        on_train_batch_end=lambda *_, **__: clock.append(time.perf_counter())
     )
     arrays = tuple(np.concatenate(part) for part in zip(*batches, strict=True))
     dataset = tf.data.Dataset.from_tensor_slices(arrays).batch(len(batches[0][0]))

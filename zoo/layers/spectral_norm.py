@@ -71,8 +71,12 @@ class SpectralConv2D(_SpectralLayer):
         self.window, self.strides = (kernel_size, kernel_size), strides
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
-        kernel = self.normalized_kernel(training)
-        return self.biased(ops.conv(inputs, kernel, self.strides, "same"))
+        kernel, size, padding = self.normalized_kernel(training), self.window[0], "same"
+        if self.strides == 1 and any(side and side < size for side in inputs.shape[1:3]):
+            # oneDNN takes 20 times as long over the gradient if it must pad so small a map itself.
+            edges = (size - 1) // 2, size // 2
+            inputs, padding = ops.pad(inputs, ((0, 0), edges, edges, (0, 0))), "valid"
+        return self.biased(ops.conv(inputs, kernel, self.strides, padding))
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"kernel_size": self.window[0], "strides": self.strides}

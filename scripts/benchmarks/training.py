@@ -25,7 +25,7 @@ from zoo.data import load_data
 from zoo.data.batches import Batches
 from zoo.runs.folder import RunFolder
 from zoo.runs.journal import Journal, is_scoring_step
-from zoo.runs.loop import SAVE_SECONDS
+from zoo.runs.loop import save_interval
 from zoo.runs.request import DEFAULT_MINUTES
 
 RECIPES = Path(__file__).resolve().parents[2] / "recipes"
@@ -78,9 +78,10 @@ def entries(work: Path, data: str) -> None:
         journal, budget = Journal(run, model, dataset, tensorboard=False), 60 * DEFAULT_MINUTES
         first_score, score = (once_seconds(journal.score_and_save) for _ in range(2))
         scorings = sum(map(is_scoring_step, range(1, int(budget / step))))
-        saving = once_seconds(journal.save) * budget / SAVE_SECONDS
-        total = first_score + scorings * score + saving + once_seconds(journal.write_report)
-        show(f"{entry}: scores, pictures and checkpoints", total, budget, "a default run")
+        save, report = once_seconds(journal.save), once_seconds(journal.write_report)
+        parts = first_score + scorings * score, save * budget / save_interval(save), report
+        show(f"{entry}: scores, pictures and checkpoints", sum(parts), budget, "a default run")
+        click.echo("  scores {:.0f} s, saves {:.0f} s, final report {:.0f} s".format(*parts))
 
 
 def some_batches(batches: Batches, count: int) -> list[tuple[np.ndarray, ...]]:

@@ -33,7 +33,8 @@ class ClassScorer(Scorer):
     def __init__(self, data: LabelledDataset, features: str | None, kept_at: Path | None) -> None:
         self.data, self.features = data, features
         self.classifier = Classifier(data, kept_at)
-        self.count = int(np.clip(2**24 // math.prod(data.image_shape[:2]), 512, MOST_IMAGES))
+        affordable = MOST_IMAGES * 32**2 // math.prod(data.image_shape[:2])
+        self.count = int(np.clip(affordable, 512, MOST_IMAGES))
         source = np.random.RandomState(0)
         order = np.concatenate(
             [source.permutation(data.held_out), source.permutation(data.training)]

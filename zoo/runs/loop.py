@@ -20,10 +20,15 @@ SAVE_SECONDS = 30
 BAR = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
 
 
+def save_interval(save_seconds: float) -> float:
+    """Longer for a model that is slow to save, so that saving keeps to its share of the time."""
+    return SAVE_SECONDS * max(1, save_seconds)
+
+
 def lead(model: ZooModel, batches: Batches, budget: Budget, journal: Journal, devices: Any) -> None:
     """Train until the budget is spent. `model.record` says how far the run has come."""
     train = devices.stepper(model)
-    saved_at = time.monotonic()
+    saved_at, interval = time.monotonic(), save_interval(0)
     started_at = saved_at - model.record.seconds
     spent = budget.spent(model.record.steps, model.record.seconds)
     shown: dict[str, str] = {}
@@ -42,9 +47,10 @@ def lead(model: ZooModel, batches: Batches, budget: Budget, journal: Journal, de
             if spent >= budget.total or is_scoring_step(record.steps):
                 shown = journal.score_and_save()
                 saved_at = time.monotonic()
-            elif time.monotonic() - saved_at > SAVE_SECONDS:
+            elif (now := time.monotonic()) - saved_at > interval:
                 journal.save()
                 saved_at = time.monotonic()
+                interval = save_interval(saved_at - now)
             if interrupt.is_set():
                 journal.save()
                 say(f"Stopped and saved at step {record.steps:,}. The same command goes on.")

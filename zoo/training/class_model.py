@@ -98,7 +98,7 @@ class ClassModel(ZooModel):
 
     def typical_inputs(self) -> Iterator[Inputs]:
         source, batch = noise_source(0), 64
-        count = np.clip(2**23 // math.prod(self.image_shape[:2]), 256, 4096) // batch * batch
+        count = np.clip(2**22 // math.prod(self.image_shape[:2]), 256, 4096) // batch * batch
         labels = self.typical_labels((source.permutation(count) + 0.5) / count)
         for some in np.split(labels, count // batch):
             yield {"noise": source.randn(batch, self.noise_dim).astype(np.float32), "label": some}

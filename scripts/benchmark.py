@@ -8,6 +8,8 @@ The `digits` part uses MNIST, or what --data names.
 """
 
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -26,10 +28,13 @@ PARTS = {
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 @click.option("--data", "source", default="tfds:mnist", show_default=True)
 def main(parts: tuple[str, ...], source: str) -> None:
-    for part in parts or PARTS:
+    if len(parts) != 1:  # a process for each, since TensorFlow takes its options only once
+        for part in parts or PARTS:
+            subprocess.run([sys.executable, __file__, part, "--data", source], check=True)
+    else:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
             os.environ["ZOO_CACHE"] = str(Path(work, "cache"))
-            PARTS[part](Path(work), source)
+            PARTS[parts[0]](Path(work), source)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ NAMES = ["left", "middle", "right"]
 SMALL = ["--set", "width=4", "--set", "batch_size=16", "--set", "augment=none"]
 PLAIN = {"critic": 0, "perceptual": 0, "width": 4, "discriminator_width": 4}  # fetches nothing
 
+# `zoo train` would turn it on, and its results are compared exactly with those of this process.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the public sample data")

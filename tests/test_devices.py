@@ -2,12 +2,14 @@
 
 import json
 import os
+import platform
 import socket
 import subprocess
 import sys
 
 import keras
 import numpy as np
+import pytest
 from conftest import NAMES, SMALL, bar_position, bars, python
 
 import zoo
@@ -106,6 +108,22 @@ def test_mixed_precision_scales_its_losses_and_learns(tmp_path):
     assert (
         zoo.load(tmp_path / "mixed.keras").optimizer.of.generator.dynamic_scale.numpy() == 2.0**59
     )
+
+
+ALONE = """
+import numpy as np, zoo
+from zoo.training.backend import backend
+sizes = []
+made = backend.never_alone(lambda x: sizes.append(len(x["a"])) or x["a"] + 1)({"a": np.ones(1)})
+assert sizes == [2] and made.tolist() == [2]
+one, two = (zoo.load("projection-mnist").generate(x, seed=0) for x in ([7], [7, 3]))
+assert one.shape == (1, 28, 28, 1) and np.abs(one - two[:1].astype(int)).max() <= 1
+"""
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs oneDNN")
+def test_onednn_gets_no_batch_of_one():
+    python("-c", ALONE, env={"TF_ENABLE_ONEDNN_OPTS": "1"})
 
 
 ON_JAX = """

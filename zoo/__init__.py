@@ -7,8 +7,6 @@
 Names are imported on first use, so `import zoo` loads no framework.
 """
 
-import os
-import platform
 from typing import TYPE_CHECKING, Any
 
 import wrapt
@@ -24,11 +22,6 @@ if TYPE_CHECKING:
     from zoo.runs.train import train as train
 
 __version__ = "0.1.0"
-
-if platform.machine() == "x86_64":
-    # TensorFlow turns oneDNN on only for recent CPUs, yet older ones too train faster with it.
-    # This stands here because TensorFlow reads it on import, whichever module comes to that first.
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 _LAZY = {
     dotted_name.rpartition(".")[2]: dotted_name

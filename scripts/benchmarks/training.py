@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import os
 import re
 import time
 from pathlib import Path
@@ -56,6 +57,7 @@ def flops(model: Any, batch: tuple[np.ndarray, ...]) -> int:
 
 
 def entries(work: Path, data: str) -> None:
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # as `zoo train` does
     from zoo.training.backend import backend
 
     for entry in registry.ENTRIES:

@@ -22,7 +22,8 @@ class Features:
         if name not in FEATURES:
             raise unknown("features", name, FEATURES)
         self.name = name
-        self._run = backend.compiled((_resnet if name == "resnet18" else _inception)())
+        network = (_resnet if name == "resnet18" else _inception)()
+        self._run = backend.never_alone(backend.compiled(network))
 
     def __call__(self, batches: Iterable[np.ndarray]) -> np.ndarray:
         """For batches of uint8 images."""

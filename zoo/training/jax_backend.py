@@ -92,6 +92,11 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return jax.jit(function)
 
 
+def never_alone(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """JAX is quick on a batch of one as it is."""
+    return function
+
+
 def compiled_inference(network: keras.Model) -> Callable[[Any], Any]:
     run = compiled(lambda *arguments: network.stateless_call(*arguments)[0])
     return lambda inputs: run(

@@ -9,6 +9,7 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.util._pywrap_util_port import IsMklEnabled
 
 from zoo.errors import InputError
 from zoo.terminal import silenced
@@ -53,7 +54,23 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def compiled_inference(network: keras.Model) -> Callable[[Any], Any]:
-    return compiled(network.call)
+    return never_alone(compiled(network.call))
+
+
+def never_alone(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Give a function of batches a lone row twice, where TensorFlow uses oneDNN.
+
+    For a batch of one, TensorFlow asks oneDNN for a layout of the kernel that it has no fast code
+    for on AVX2, and a convolution then takes 200 times as long.
+    """
+
+    def run(batch: Any) -> Any:
+        if len(tf.nest.flatten(batch)[0]) != 1:
+            return function(batch)
+        twice = tf.nest.map_structure(lambda x: np.repeat(x, 2, axis=0), batch)
+        return tf.nest.map_structure(lambda x: np.asarray(x)[:1], function(twice))
+
+    return run if IsMklEnabled() else function
 
 
 def sum_over_replicas(value: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """Trains BigGAN, and exports it for a phone.
 
-python recipes/biggan.py --data tfds:cifar10
+python recipes/biggan.py
 python recipes/biggan.py --data photos --minutes 10 --out runs/photos
 """
 
@@ -12,8 +12,9 @@ import zoo
 
 @zoo.recipe
 def main(preset: str = "biggan-cifar10", out: Path | None = None, **options: Any) -> None:
-    """Train the biggan entry. Options left out, apart from --data, are the preset's."""
+    """Train the biggan entry. Options that you leave out are the preset's."""
     out = out or Path("runs", preset)
+    options.setdefault("data", "tfds:cifar10")  # the preset's images, in another order
     model = zoo.train("biggan", preset=preset, out=out, **options)
     model.export(out / "export", format="tflite")
     print(f"For an app: {out / 'export'}")

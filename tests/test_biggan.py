@@ -9,6 +9,9 @@ from conftest import bars
 from scipy import stats
 
 import zoo
+from zoo.data import load_data
+from zoo.runs.folder import RunFolder
+from zoo.runs.session import Session
 from zoo.sampling import truncated
 
 SLIM = {"critic": 0, "width": 4, "discriminator_width": 8}
@@ -24,6 +27,14 @@ def test_the_papers_networks_for_cifar_10():
         for network in (gan.generator, gan.discriminator)
     ]
     assert counts == [generator, discriminator]
+
+
+def test_the_papers_settings_outrank_those_for_scarce_data(tmp_path):
+    np.savez(tmp_path / "a.npz", **dict(zip(("images", "labels"), bars(30), strict=True)))
+    asked = {"paper": True, "width": 4, "discriminator_width": 4}
+    session = Session("biggan", load_data(tmp_path / "a.npz"), RunFolder(tmp_path), asked, None)
+    settings = session.plan.settings
+    assert [settings[x] for x in ("noise_dim", "learning_rate", "batch_size")] == [128, 5e-5, 16]
 
 
 @pytest.mark.parametrize("paper", [False, True])

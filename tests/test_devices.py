@@ -113,6 +113,7 @@ def test_mixed_precision_scales_its_losses_and_learns(tmp_path):
 ALONE = """
 import numpy as np, zoo
 from zoo.training.backend import backend
+np.show_config = lambda mode: {"SIMD Extensions": {"not found": ["X86_V4"]}}
 sizes = []
 made = backend.never_alone(lambda x: sizes.append(len(x["a"])) or x["a"] + 1)({"a": np.ones(1)})
 assert sizes == [2] and made.tolist() == [2]
@@ -122,7 +123,7 @@ assert one.shape == (1, 28, 28, 1) and np.abs(one - two[:1].astype(int)).max() <
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="needs oneDNN")
-def test_onednn_gets_no_batch_of_one():
+def test_onednn_gets_no_batch_of_one_on_avx2():
     python("-c", ALONE, env={"TF_ENABLE_ONEDNN_OPTS": "1"})
 
 

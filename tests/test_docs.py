@@ -60,6 +60,15 @@ def test_the_commands_that_need_only_a_preset(command):
         assert status == 0, (words, errors)
 
 
+@pytest.mark.usefixtures("_users_files")
+def test_the_readme_retrains_and_exports(command):
+    for line in "".join(blocks(ROOT / "README.md", "sh")).splitlines():
+        if line.startswith(("zoo train", "zoo export")):
+            _, *words = shlex.split(line.replace("--minutes 10", "--steps 2"), comments=True)
+            assert command(*words)[0] == 0
+    assert zoo.load("app").condition.names == ("daisy", "roses", "tulips")
+
+
 @pytest.mark.skipif(os.name == "nt", reason="Colab's shell is Linux's")
 def test_the_notebook(tmp_path):
     """Every command after the install, and every picture that it shows."""
@@ -78,7 +87,8 @@ def test_the_notebook(tmp_path):
 def test_public_names_have_an_example():
     methods = [method for name, method in vars(Editor).items() if name[0] != "_"]
     methods = [x for x in methods if x not in (Editor.blender, Editor.find_noise)]
-    public = [*(getattr(zoo, name) for name in zoo.__all__), *methods, zoo.ACGAN.export]
+    methods += [getattr(zoo.ACGAN, name) for name in ("compile", "fit", "calibrate", "export")]
+    public = [*(getattr(zoo, name) for name in zoo.__all__), *methods]
     assert [x for x in public if "Example:" not in (inspect.getdoc(x) or "")] == []
 
 

@@ -51,7 +51,9 @@ def _normal_table() -> tuple[np.ndarray, np.ndarray]:
 
 def to_pixels(images: np.ndarray) -> np.ndarray:
     """From the generator's range, -1 to 1, to uint8."""
-    return np.clip(images * 127.5 + 128.0, 0, 255).astype(np.uint8)
+    levels = images * 127.5
+    levels += 128
+    return np.clip(levels, 0, 255, out=levels).astype(np.uint8)
 
 
 def batches_of(inputs: Inputs, shape: Shape) -> Iterator[Inputs]:

@@ -25,8 +25,6 @@ from zoo import registry
 from zoo.data import load_data
 from zoo.data.batches import Batches
 from zoo.runs.folder import RunFolder
-from zoo.runs.journal import Journal, is_scoring_step
-from zoo.runs.loop import save_interval
 from zoo.runs.request import DEFAULT_MINUTES
 
 RECIPES = Path(__file__).resolve().parents[2] / "recipes"
@@ -57,7 +55,9 @@ def flops(model: Any, batch: tuple[np.ndarray, ...]) -> int:
 
 
 def entries(work: Path, data: str) -> None:
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # as `zoo train` does
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # as `zoo train` does, before the import
+    from zoo.runs.journal import Journal, is_scoring_step
+    from zoo.runs.loop import save_interval
     from zoo.training.backend import backend
 
     for entry in registry.ENTRIES:

@@ -60,7 +60,7 @@ class ClassCondition(Condition):
     def index(self, wanted: object) -> int:
         """The label of one class, given as an integer index or as a name."""
         if isinstance(wanted, str):
-            found = self._indices.get(wanted, self._indices.get(fold(wanted)))
+            found = self._indices.get(wanted if wanted in self._indices else fold(wanted))
             if found is not None:
                 return found
             if wanted.removeprefix("-").isdecimal():

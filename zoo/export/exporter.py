@@ -192,4 +192,6 @@ def _export_on_tensorflow(model: Any, out: Path, order: Order) -> dict[str, Any]
     if result.returncode:
         reason = result.stderr.strip().rpartition("\n")[2].removeprefix("Error: ")
         raise InputError(f"Exporting on TensorFlow failed: {reason}")
+    if notes := result.stderr.strip():
+        say(notes)
     return read_card(out)

@@ -19,7 +19,7 @@ from zoo.runs import fine_tuning, loop, request
 from zoo.runs.folder import RunFolder
 from zoo.runs.journal import Journal
 from zoo.runs.request import NOT_INHERITED, Budget, Plan
-from zoo.settings import make, names
+from zoo.settings import implied, make, names
 from zoo.terminal import say
 from zoo.training.backend import backend
 from zoo.training.model import ZooModel
@@ -54,6 +54,7 @@ class Session:
                 )
 
         known = {*names(kind.Settings), *names(self.run_settings)}
+        known -= implied(kind.Settings, asked).keys()  # `paper=true` outranks the data's defaults
         values = {key: value for key, value in data.default_settings().items() if key in known}
         if self.parent:
             values |= {

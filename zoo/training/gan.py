@@ -134,7 +134,11 @@ class GAN(ZooModel):
         discriminator_optimizer: Any = None,
         **kwargs: Any,
     ) -> None:
-        """Set up the entry's own optimizers, or those given, one for each network."""
+        """Set up the entry's own optimizers, or those given, one for each network.
+
+        Example:
+            gan.compile(generator_optimizer=keras.optimizers.Adam(2e-4, beta_1=0.5))
+        """
         shared = isinstance(generator_optimizer, keras.Optimizer) and (
             generator_optimizer is discriminator_optimizer
         )

@@ -123,6 +123,11 @@ class ZooModel(keras.Model, Editor):
         """Measure the averaged generator's batch-norm statistics.
 
         `fit` and `zoo.train` do this. After a training loop of your own, call it yourself.
+
+        Example:
+            for images, labels in batches:
+                gan.train_on_batch(images, labels)
+            gan.calibrate()
         """
         self._measure_statistics(self.typical_inputs())
 
@@ -277,6 +282,9 @@ class ZooModel(keras.Model, Editor):
         """Keras' `fit`, on uint8 images `x` and their conditions `y`, or a dataset of such batches.
 
         It compiles the model if need be.
+
+        Example:
+            zoo.ProjectionGAN(num_classes=10).fit(images, labels, batch_size=64, epochs=5)
         """
         for name in ("validation_data", "validation_split", "class_weight", "sample_weight"):
             if kwargs.get(name) is not None and np.any(kwargs[name] != 0):

@@ -58,7 +58,7 @@ def compiled_inference(network: keras.Model) -> Callable[[Any], Any]:
 
 
 def never_alone(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Give a function of batches a lone row twice, where TensorFlow uses oneDNN.
+    """Give a function of batches a lone row twice, where oneDNN is slow on a lone one.
 
     For a batch of one, TensorFlow asks oneDNN for a layout of the kernel that it has no fast code
     for on AVX2, and a convolution then takes 200 times as long.
@@ -70,7 +70,13 @@ def never_alone(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
         twice = tf.nest.map_structure(lambda x: np.repeat(x, 2, axis=0), batch)
         return tf.nest.map_structure(lambda x: np.asarray(x)[:1], function(twice))
 
-    return run if IsMklEnabled() else function
+    return run if _is_slow_alone() else function
+
+
+@functools.cache
+def _is_slow_alone() -> bool:
+    has_avx2_at_most = "X86_V4" in np.show_config("dicts")["SIMD Extensions"].get("not found", ())
+    return has_avx2_at_most and IsMklEnabled() and not tf.config.list_physical_devices("GPU")
 
 
 def sum_over_replicas(value: Tensor) -> Tensor:

@@ -45,7 +45,9 @@ def test_shipped_files_match_the_weights(name):
         assert errors.mean() <= 1.25 * written["mean_error_in_grey_levels"]
     assert make_card(model, model.condition, model.image_shape[:2]).items() <= lite.card.items()
     assert lite.card["data"].keys() >= {"name", "credit", "terms"}
-    assert lite.card["data"].get("split") == presets.settings(name)["data"].get("split")
+    data = presets.settings(name)["data"]
+    usual = "train" if data["name"].startswith("tfds:") else None
+    assert lite.card["data"].get("split") == data.get("split", usual)
     asked, config = presets.settings(name)["settings"], model.get_config()
     assert all(config[key] == asked[key] for key in asked.keys() - {"batch_size"})
     for file in ("model.tflite", "card.json"):

@@ -72,7 +72,8 @@ class SpectralConv2D(_SpectralLayer):
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
         kernel, size, padding = self.normalized_kernel(training), self.window[0], "same"
-        if self.strides == 1 and any(side and side < size for side in inputs.shape[1:3]):
+        known_sides = (side for side in inputs.shape[1:3] if isinstance(side, int))
+        if self.strides == 1 and any(side < size for side in known_sides):
             # oneDNN takes 20 times as long over the gradient if it must pad so small a map itself.
             edges = (size - 1) // 2, size // 2
             inputs, padding = ops.pad(inputs, ((0, 0), edges, edges, (0, 0))), "valid"

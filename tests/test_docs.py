@@ -92,6 +92,11 @@ def test_public_names_have_an_example():
     assert [x for x in public if "Example:" not in (inspect.getdoc(x) or "")] == []
 
 
+def test_public_functions_have_a_signature():
+    for function in (zoo.load, zoo.train, zoo.evaluate, zoo.recipe):
+        assert inspect.signature(function).parameters
+
+
 def anchors(page):
     titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def train(
-    entry: str | ZooModel,
+    entry: "str | ZooModel",  # noqa: UP037 (quoted, or `inspect.signature` raises NameError)
     data: Sources | None = None,
     out: PathLike = "run",
     *,
@@ -35,7 +35,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     split: str | None = None,
     tensorboard: bool = False,
-) -> ZooModel:
+) -> "ZooModel":  # noqa: UP037
     """Train into a run folder, and return the best model. The same call again goes on from there.
 
     Args:

@@ -232,11 +232,11 @@ def top_up(model: str, classes: tuple[str, ...], runtime: str | None, **options:
 @training_options(required=True)
 def train(entry: str, **options: Any) -> None:
     """Train an entry on your data."""
-    _prefer_onednn(options["settings"])
+    prefer_onednn(options["settings"])
     zoo.train(entry, **options)
 
 
-def _prefer_onednn(settings: dict[str, Any]) -> None:
+def prefer_onednn(settings: dict[str, Any]) -> None:
     """TensorFlow turns oneDNN on only for recent CPUs, yet older ones too train faster with it.
 
     On those it is very slow for a batch of one, so a user's own process is left as it is.
@@ -356,7 +356,7 @@ def recipe(function: Command) -> Callable[[], None]:
     @click.command(help=function.__doc__, context_settings=CONTEXT)
     @training_options(required=False)
     def command(**options: Any) -> None:
-        _prefer_onednn(options["settings"])
+        prefer_onednn(options["settings"])
         function(**{name: value for name, value in options.items() if value not in (None, ())})
 
     return functools.partial(_run, command)

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import os
 import re
 import time
 from pathlib import Path
@@ -22,6 +21,7 @@ from benchmarks.measuring import (
     show,
 )
 from zoo import registry
+from zoo.cli import prefer_onednn
 from zoo.data import load_data
 from zoo.data.batches import Batches
 from zoo.runs.folder import RunFolder
@@ -55,7 +55,7 @@ def flops(model: Any, batch: tuple[np.ndarray, ...]) -> int:
 
 
 def entries(work: Path, data: str) -> None:
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # as `zoo train` does, before the import
+    prefer_onednn({})  # as `zoo train` does, before TensorFlow is imported
     from zoo.runs.journal import Journal, is_scoring_step
     from zoo.runs.loop import save_interval
     from zoo.training.backend import backend

@@ -28,7 +28,7 @@ def save_interval(save_seconds: float) -> float:
 def lead(model: ZooModel, batches: Batches, budget: Budget, journal: Journal, devices: Any) -> None:
     """Train until the budget is spent. `model.record` says how far the run has come."""
     train = devices.stepper(model)
-    saved_at, interval = time.monotonic(), save_interval(0)
+    saved_at, interval = time.monotonic(), float(SAVE_SECONDS)
     started_at = saved_at - model.record.seconds
     spent = budget.spent(model.record.steps, model.record.seconds)
     shown: dict[str, str] = {}

@@ -43,5 +43,4 @@ def inverter(generator: keras.Model, noise_dim: int) -> Callable[[np.ndarray, In
             optimizer.apply([descend(noise.numpy(), *fixed)[1]], [noise])
         return np.asarray(noise.numpy())
 
-    run = backend.never_alone(lambda batch: invert(*batch))
-    return lambda images, inputs: run((images, inputs))
+    return backend.never_alone(invert)

@@ -92,7 +92,7 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return jax.jit(function)
 
 
-def never_alone(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def never_alone(function: Callable[..., Any]) -> Callable[..., Any]:
     """JAX is quick on a batch of one as it is."""
     return function
 

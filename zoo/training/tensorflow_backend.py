@@ -57,18 +57,18 @@ def compiled_inference(network: keras.Model) -> Callable[[Any], Any]:
     return never_alone(compiled(network.call))
 
 
-def never_alone(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def never_alone(function: Callable[..., Any]) -> Callable[..., Any]:
     """Give a function of batches a lone row twice, where oneDNN is slow on a lone one.
 
     For a batch of one, TensorFlow asks oneDNN for a layout of the kernel that it has no fast code
     for on AVX2, and a convolution then takes 200 times as long.
     """
 
-    def run(batch: Any) -> Any:
-        if len(tf.nest.flatten(batch)[0]) != 1:
-            return function(batch)
-        twice = tf.nest.map_structure(lambda x: np.repeat(x, 2, axis=0), batch)
-        return tf.nest.map_structure(lambda x: np.asarray(x)[:1], function(twice))
+    def run(*batches: Any) -> Any:
+        if len(tf.nest.flatten(batches)[0]) != 1:
+            return function(*batches)
+        twice = tf.nest.map_structure(lambda x: np.repeat(x, 2, axis=0), batches)
+        return tf.nest.map_structure(lambda x: np.asarray(x)[:1], function(*twice))
 
     return run if _is_slow_alone() else function
 

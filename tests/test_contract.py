@@ -141,6 +141,9 @@ def test_a_new_process_takes_the_same_next_step(trained, tmp_path, backend, tole
             np.testing.assert_allclose(there[f"arr_{i}"], variable.numpy(), tolerance, slack)
 
 
+WRITERS = ("Assign", "ResourceApply")
+
+
 def test_no_weight_is_read_while_it_is_being_updated(trained, tmp_path):
     """TensorFlow's optimiser drops some of the order in which a step was written."""
     from tensorflow.python.eager import context
@@ -159,7 +162,7 @@ def test_no_weight_is_read_while_it_is_being_updated(trained, tmp_path):
     for name in graphlib.TopologicalSorter(inputs).static_order():
         before[name] = set(inputs[name]).union(*(before[x] for x in inputs[name]))
     reads = [name for name, node in nodes.items() if node.op == "ReadVariableOp"]
-    writes = [name for name, node in nodes.items() if node.op.startswith("Assign")]
+    writes = [name for name, node in nodes.items() if node.op.startswith(WRITERS)]
     pairs = [(r, w) for r in reads for w in writes if inputs[r][0] == inputs[w][0]]
     assert len(pairs) > len(model.trainable_variables)
     assert [(r, w) for r, w in pairs if r not in before[w] and w not in before[r]] == []

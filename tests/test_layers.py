@@ -9,7 +9,9 @@ from scipy import stats
 import zoo
 from zoo import layers, registry
 from zoo.layers import augmentation
+from zoo.layers.normalisation import BatchNorm
 from zoo.training import draws
+from zoo.training.optimizers import FusedAdam
 
 
 @pytest.mark.parametrize("convolution", [False, True])
@@ -113,3 +115,30 @@ def test_colour_and_cutout_by_hand():
     wanted = image.copy()
     wanted[0, 10:, :6] = 0
     np.testing.assert_array_equal(augmentation.cutout(image, uniform, on), wanted)
+
+
+@pytest.mark.parametrize("shape", [(5, 3, 4, 6), (7, 6), (1, 1, 1, 6)])
+@pytest.mark.parametrize("affine", [True, False])
+def test_the_fused_batch_norm_trains_like_keras_own(shape, affine):
+    x, weights = tf.constant(np.random.RandomState(0).randn(2, *shape), "float32")
+    found = []
+    for kind in (BatchNorm, keras.layers.BatchNormalization):
+        layer = kind(center=affine, scale=affine, gamma_initializer=keras.initializers.Constant(2))
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = layer(3 * x + 1, training=True)
+        found.append([y, *tape.gradient(y, [x, *layer.trainable_weights], weights), *layer.weights])
+    for ours, theirs in zip(*found, strict=True):
+        np.testing.assert_allclose(ours.numpy(), theirs.numpy(), atol=1e-4)
+
+
+@pytest.mark.parametrize("momentum", [0, 0.9])
+def test_the_fused_adam_steps_like_keras_own(momentum):
+    found = []
+    for kind in (FusedAdam, keras.optimizers.Adam):
+        optimizer, variable = kind(0.1, momentum, 0.99, 1e-3), keras.Variable(np.ones(4, "float32"))
+        for gradient in np.random.RandomState(0).randn(5, 4).astype("float32") / 100:
+            optimizer.apply([tf.constant(gradient)], [variable])
+        found.append([variable, *optimizer.variables])
+    for ours, theirs in zip(*found, strict=True):
+        np.testing.assert_allclose(ours.numpy(), theirs.numpy(), rtol=1e-4)

@@ -12,7 +12,7 @@ from keras import layers, ops
 
 from zoo.layers import dcgan, warping
 from zoo.layers.blocks import leaky
-from zoo.layers.labels import batch_norm
+from zoo.layers.normalisation import batch_norm
 from zoo.settings import number
 from zoo.training import draws
 from zoo.training.code_gan import CodeGAN, CodeSettings

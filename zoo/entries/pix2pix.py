@@ -10,7 +10,7 @@ from keras import layers, ops
 from zoo.conditions.image import ImageCondition
 from zoo.layers import SpectralConv2D, patchgan, unet
 from zoo.layers.blocks import leaky
-from zoo.layers.labels import batch_norm
+from zoo.layers.normalisation import batch_norm
 from zoo.settings import number
 from zoo.training.feature_gan import Seen
 from zoo.training.model import Losses, Tensor

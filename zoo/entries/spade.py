@@ -12,7 +12,7 @@ from zoo.conditions.label_map import LabelMapCondition
 from zoo.conditions.legend import Legend
 from zoo.layers import CropLike, OneHotMap, PadToMultiple, SpectralConv2D, SubPixel, patchgan
 from zoo.layers.blocks import LEVELS, channels_at, conv, doubled, leaky, per_channel
-from zoo.layers.labels import batch_norm
+from zoo.layers.normalisation import batch_norm
 from zoo.settings import number
 from zoo.training.feature_gan import Seen
 from zoo.training.model import Losses, Tensor

@@ -8,7 +8,8 @@ import keras
 from keras import layers, ops
 
 from zoo.layers.blocks import leaky
-from zoo.layers.labels import ConditionalBatchNorm, LabelEmbedding, LabelVector, batch_norm
+from zoo.layers.labels import ConditionalBatchNorm, LabelEmbedding, LabelVector
+from zoo.layers.normalisation import batch_norm
 from zoo.layers.spectral_norm import SpectralConv2D, SpectralDense
 
 Tensor = Any

@@ -5,6 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
+from zoo.layers.normalisation import batch_norm
+
 Tensor = Any
 
 
@@ -86,13 +88,3 @@ class ConditionalBatchNorm(keras.Layer):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"num_classes": self.num_classes}
-
-
-def batch_norm(**kwargs: Any) -> keras.Layer:
-    """Batch norm over the whole batch, however many replicas share it."""
-    replicated = False
-    if keras.config.backend() == "tensorflow":
-        import tensorflow as tf
-
-        replicated = tf.distribute.has_strategy()
-    return keras.layers.BatchNormalization(epsilon=1e-4, synchronized=replicated, **kwargs)

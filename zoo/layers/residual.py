@@ -8,7 +8,7 @@ from keras import layers, ops
 from zoo.layers.attention import self_attention
 from zoo.layers.blocks import conv, leaky, per_channel
 from zoo.layers.dcgan import Shape, channels_of, cropped, levels_of, sides_of
-from zoo.layers.labels import batch_norm
+from zoo.layers.normalisation import batch_norm
 from zoo.layers.spatial import SubPixel
 from zoo.layers.spectral_norm import SpectralConv2D, SpectralDense
 

@@ -6,7 +6,7 @@ import keras
 from keras import layers, ops
 
 from zoo.layers.blocks import LEVELS, channels_at, conv, doubled, leaky, per_channel
-from zoo.layers.labels import batch_norm
+from zoo.layers.normalisation import batch_norm
 from zoo.layers.spatial import CropLike, PadToMultiple, SubPixel
 
 Tensor = Any

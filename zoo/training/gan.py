@@ -24,6 +24,9 @@ class GANSettings(ModelSettings):
     discriminator_learning_rate: float = number(1.5e-3, 0)
     augment: tuple[Literal["color", "translation", "cutout"], ...] = ()
 
+    def discriminator_rate(self) -> Any:
+        return self.discriminator_learning_rate
+
 
 class Fakes(NamedTuple):
     """Generated images, and the way back from their gradient to the generator's."""
@@ -147,15 +150,10 @@ class GAN(ZooModel):
                 "The two networks cannot share one optimizer. Give generator_optimizer and "
                 "discriminator_optimizer an object each, or leave them out."
             )
+        build, s = self.built_optimizer, self.settings
         pair = OptimizerPair(
-            self.built_optimizer(
-                generator_optimizer, self.generator_rate(), self.painter.trainable_variables
-            ),
-            self.built_optimizer(
-                discriminator_optimizer,
-                self.settings.discriminator_learning_rate,
-                self.discriminator_variables(),
-            ),
+            build(generator_optimizer, s.generator_rate(), self.painter.trainable_variables),
+            build(discriminator_optimizer, s.discriminator_rate(), self.discriminator_variables()),
         )
         self.compile_with(pair, kwargs)
 

@@ -21,6 +21,7 @@ from zoo.settings import number
 from zoo.training import averaging, draws, inversion
 from zoo.training.backend import backend
 from zoo.training.networks import call_network, declared_noise_dim
+from zoo.training.optimizers import FusedAdam, ramp
 from zoo.training.watch import Watch
 
 Tensor = Any
@@ -36,6 +37,9 @@ class ModelSettings:
     warm_up: int = number(0, 0)  # steps in which the generator's learning rate rises to its value
     ema: float = number(0.05, 0, 1)  # the average's half-life, as a share of the steps so far
     seed: int = number(0, 0, 2**32 - 1)  # of the noise and the augmentation in training
+
+    def generator_rate(self) -> Any:
+        return ramp(self.learning_rate, 1 / max(self.warm_up, 1), self.warm_up)
 
 
 class ZooModel(keras.Model, Editor):
@@ -195,7 +199,7 @@ class ZooModel(keras.Model, Editor):
 
     def compile(self, optimizer: Any = None, **kwargs: Any) -> None:
         """Set up the entry's own optimizer, or the one given."""
-        rate = self.generator_rate()
+        rate = self.settings.generator_rate()
         self.compile_with(self.built_optimizer(optimizer, rate, self.trainable_variables), kwargs)
 
     def compile_with(self, optimizer: keras.Optimizer, options: dict[str, Any]) -> None:
@@ -206,14 +210,9 @@ class ZooModel(keras.Model, Editor):
             )
         keras.Model.compile(self, optimizer=optimizer, auto_scale_loss=False, **options)
 
-    def generator_rate(self) -> Any:
-        rate, steps = self.settings.learning_rate, self.settings.warm_up
-        rising = keras.optimizers.schedules.PolynomialDecay
-        return rising(rate / steps, steps, rate) if steps else rate
-
     def built_optimizer(self, given: Any, rate: Any, variables: list[Any]) -> keras.Optimizer:
         momentum = self.settings.momentum
-        optimizer = keras.optimizers.get(given) or keras.optimizers.Adam(rate, momentum, 0.99, 1e-8)
+        optimizer = keras.optimizers.get(given) or FusedAdam(rate, momentum, 0.99, 1e-8)
         scaled = keras.optimizers.LossScaleOptimizer
         if self.compute_dtype == "float16" and not isinstance(optimizer, scaled):
             optimizer = scaled(optimizer)

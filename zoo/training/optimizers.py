@@ -1,10 +1,42 @@
-"""The generator's and the discriminator's optimizers, as one that Keras saves and restores."""
+"""Adam, its rates, and a GAN's two optimizers as one that Keras saves and restores."""
 
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
 import keras
+from keras import ops
+
+
+def ramp(rate: float, first_factor: float, steps: int) -> Any:
+    """A learning rate that goes in a straight line from a multiple of `rate` to it, and stays."""
+    line = keras.optimizers.schedules.PolynomialDecay
+    return line(first_factor * rate, steps, rate) if steps else rate
+
+
+@keras.saving.register_keras_serializable("zoo")
+class FusedAdam(keras.optimizers.Adam):
+    """Keras' Adam, which on TensorFlow updates a variable with one op in place of a dozen."""
+
+    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
+        if keras.config.backend() != "tensorflow" or self.amsgrad:
+            super().update_step(gradient, variable, learning_rate)
+            return
+        import tensorflow as tf
+
+        index, step = self._get_variable_index(variable), ops.cast(self.iterations + 1, "float32")
+        tf.raw_ops.ResourceApplyAdam(
+            var=variable.handle,
+            m=self._momentums[index].handle,
+            v=self._velocities[index].handle,
+            beta1_power=self.beta_1**step,
+            beta2_power=self.beta_2**step,
+            lr=learning_rate,
+            beta1=self.beta_1,
+            beta2=self.beta_2,
+            epsilon=self.epsilon,
+            grad=gradient,
+        )
 
 
 class OptimizerPair(keras.optimizers.Optimizer):

@@ -9,6 +9,7 @@ from zoo.conditions.image import ImageCondition
 from zoo.data import load_data
 from zoo.evaluation import metrics, pixels
 from zoo.evaluation.features import Features
+from zoo.files import cache_folder
 from zoo.sampling import Sampler
 
 
@@ -50,6 +51,30 @@ def test_ssim_against_tensorflows():
     a = source.randint(0, 200, (2, 24, 40, 3)).astype("float32")
     b = a + source.randint(0, 55, a.shape).astype("float32")
     np.testing.assert_allclose(pixels.ssim(a, b), tf.image.ssim(a, b, 255), atol=1e-4)
+
+
+def test_ssim_of_flat_bright_areas_loses_nothing_to_rounding():
+    a = np.repeat([0, 255], 32).astype("float32") * np.ones((1, 64, 1), "float32")
+    a, b = a[..., None], np.abs(a - 1)[..., None]
+    c1 = (0.01 * 255) ** 2
+    dark, bright = c1 / (1 + c1), (2 * 255 * 254 + c1) / (255**2 + 254**2 + c1)
+    assert pixels.ssim(a[:, :, :32], b[:, :, :32]) == pytest.approx(dark, abs=1e-5)
+    assert pixels.ssim(a[:, :, 32:], b[:, :, 32:]) == pytest.approx(bright, abs=1e-5)
+
+
+def test_real_features_are_cached_for_their_data_and_images(negatives, online, tmp_path):
+    with np.load(negatives) as arrays:
+        np.savez(tmp_path / "back.npz", images=arrays["conditions"], conditions=arrays["images"])
+    sets = [load_data(x, condition=Filter.condition) for x in (negatives, tmp_path / "back.npz")]
+    features = Features("resnet18")
+    cases = [(data, np.array(indices)) for data in sets for indices in ([0, 1], [1, 0])]
+    wanted = [features(data.chunks(indices)) for data, indices in cases]
+    np.testing.assert_array_equal([features.of_data(*case) for case in cases], wanted)
+    for path in cache_folder("features").iterdir():
+        path.write_bytes(path.read_bytes()[:200])
+    np.testing.assert_array_equal([features.of_data(*case) for case in cases], wanted)
+    features._run = None
+    np.testing.assert_array_equal([features.of_data(*case) for case in cases], wanted)
 
 
 def test_a_right_a_brighter_and_a_blurred_translator(negatives, offline):

@@ -83,7 +83,7 @@ class ClassScorer(Scorer):
         labels = model_labels[self.labels[np.arange(count) * self.count // count]]
         fake = features(model.generate_batches({"label": labels}, SEED))
         some = np.random.RandomState(0).permutation(self.indices)[:IMAGENET_IMAGES]
-        real = features(self.data.chunks(some))
+        real = features.of_data(self.data, some)
         return features.scores(real, fake) | {"imagenet_protocol": features.protocol(real, fake)}
 
     def rank(self, scores: dict[str, Any]) -> float:

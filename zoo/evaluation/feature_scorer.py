@@ -28,7 +28,7 @@ class FeatureScorer(Scorer):
     @functools.cached_property
     def real(self) -> np.ndarray:
         assert self.features
-        return self.features(self.data.chunks(spread(np.arange(len(self.data)), MOST_IMAGES)))
+        return self.features.of_data(self.data, spread(np.arange(len(self.data)), MOST_IMAGES))
 
     def with_kid(self, scores: dict[str, Any], fake: Iterable[np.ndarray]) -> dict[str, Any]:
         """`fake` has the samples' features, in batches."""

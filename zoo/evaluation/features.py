@@ -1,18 +1,25 @@
 """Scores in the features of an ImageNet network: KID and the Frechet distance."""
 
+import contextlib
 import functools
+import zlib
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
+from zoo.data import Dataset
 from zoo.errors import unknown
 from zoo.evaluation import metrics
 from zoo.evaluation.names import FEATURES
+from zoo.files import cache_folder, replacing
 from zoo.framework import keras
 from zoo.pretrained import hub, resnet
 from zoo.terminal import say, silenced
 from zoo.training.backend import backend
+
+VERSION = 1  # of the cached features: raise it when a network or the way into it changes
+BATCH_SIZE = 16  # small images are enlarged, so a few megabytes of them would take gigabytes
 
 
 class Features:
@@ -27,10 +34,20 @@ class Features:
 
     def __call__(self, batches: Iterable[np.ndarray]) -> np.ndarray:
         """For batches of uint8 images."""
-        # Small images are enlarged, so a batch of a few megabytes would take gigabytes.
-        parts = (batch[i : i + 32] for batch in batches for i in range(0, len(batch), 32))
+        parts = (x[i : i + BATCH_SIZE] for x in batches for i in range(0, len(x), BATCH_SIZE))
         found = (self._run(part.astype(np.float32) / np.float32(127.5) - 1) for part in parts)
         return np.concatenate(list(map(np.asarray, found)))
+
+    def of_data(self, data: Dataset, indices: np.ndarray) -> np.ndarray:
+        """Those of real images, which are cached."""
+        key = zlib.crc32(indices.astype("<i8").tobytes())
+        path = cache_folder("features") / f"{data.fingerprint}-{key}-{self.name}-v{VERSION}.npy"
+        with contextlib.suppress(OSError, ValueError, EOFError):
+            return np.asarray(np.load(path))
+        found = self(data.chunks(indices))
+        with replacing(path) as draft:
+            np.save(draft, found)
+        return found
 
     def scores(self, real: np.ndarray, fake: np.ndarray) -> dict[str, float]:
         """A score's name has its features and sample count: only like names compare."""

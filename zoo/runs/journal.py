@@ -2,7 +2,9 @@
 
 import dataclasses
 import math
+import shutil
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,12 +22,18 @@ from zoo.training.model import ZooModel
 from zoo.training.watch import all_finite, state_variables
 
 LOG_STEPS = 50
-EARLY_SCORES, SCORE_STEPS = (250, 500, 1000), 2000
+EARLY_SCORES, SCORE_STEPS = (1000,), 2000
+GLIMPSES = (100, 250, 500)  # steps that get a picture: a score would cost more than it tells yet
 
 
 def is_scoring_step(step: int) -> bool:
     """By step and not by the clock, so that a broken run finds the same best checkpoint."""
     return step in EARLY_SCORES or step % SCORE_STEPS == 0
+
+
+def _copy(source: Path, path: Path) -> None:
+    with replacing(path) as draft:
+        shutil.copyfile(source, draft)
 
 
 class Journal:
@@ -94,7 +102,7 @@ class Journal:
             f"a new folder, with --from {self.folder.path} and a lower --set learning_rate."
         )
 
-    def _write_model(self, path: Any) -> None:
+    def _write_model(self, path: Path) -> None:
         with replacing(path) as draft:
             self.model.save(draft)
 
@@ -102,9 +110,12 @@ class Journal:
         self._settle()
         self._commit()
 
-    def _commit(self) -> None:
+    def _commit(self, same: Path | None = None) -> None:
         """Written after all else: what `last.keras` has reached is complete."""
-        self._write_model(self.folder.last)
+        if same:
+            _copy(same, self.folder.last)
+        else:
+            self._write_model(self.folder.last)
         self.saved_step = self.model.record.steps
         self.model.record = dataclasses.replace(self.model.record, scores={})
 
@@ -112,6 +123,20 @@ class Journal:
         if self.best and self.best.keys() != scores.keys():  # one of the two was scored offline
             self.best = self.scorer.score(load(self.folder.best))
         return not self.best or self.scorer.rank(scores) <= self.scorer.rank(self.best)
+
+    def _draw_grid(self) -> Path:
+        step = self.model.record.steps
+        grid = pictures.grid(self.model, 0, *self.scorer.data.grid_examples())
+        pictures.save_png(grid, path := self.folder.grids / f"step-{step:07}.png")
+        if self.board:
+            self.board.add_image("grid", grid, step, dataformats="HWC")
+        return path
+
+    def glimpse(self) -> None:
+        self._settle()
+        grid = self._draw_grid()
+        if not self.best:
+            _copy(grid, self.folder.grid)
 
     def score_and_save(self) -> dict[str, str]:
         """Return the main score, for the progress bar."""
@@ -122,18 +147,15 @@ class Journal:
         if not np.isfinite(list(figures.values())).all():
             raise self._diverged()
         self._log(self._mean_losses() | figures, step)
-        grid = pictures.grid(model, 0, *self.scorer.data.grid_examples())
-        pictures.save_png(grid, self.folder.grids / f"step-{step:07}.png")
-        if self.board:
-            self.board.add_image("grid", grid, step, dataformats="HWC")
-        if self._is_best(scores):
+        grid = self._draw_grid()
+        if is_best := self._is_best(scores):
             self.best = scores
             self.folder.report.unlink(missing_ok=True)
-            pictures.save_png(grid, self.folder.grid)
+            _copy(grid, self.folder.grid)
             self._write_model(self.folder.best)
         panels = self.scorer.panels(scores)
         plots.save_curves(self.rows, panels, self.folder.curves)
-        self._commit()
+        self._commit(self.folder.best if is_best else None)
         main = next(name for names in panels.values() for name in names if name in scores)
         return {main.partition("_")[0]: f"{scores[main]:.1f}"}
 

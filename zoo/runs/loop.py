@@ -11,7 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from zoo.data.batches import Batches
-from zoo.runs.journal import Journal, is_scoring_step
+from zoo.runs.journal import GLIMPSES, Journal, is_scoring_step
 from zoo.runs.request import Budget
 from zoo.terminal import say
 from zoo.training.model import ZooModel
@@ -22,7 +22,7 @@ BAR = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
 
 def save_interval(save_seconds: float) -> float:
     """Longer for a model that is slow to save, so that saving keeps to its share of the time."""
-    return SAVE_SECONDS * max(1, save_seconds)
+    return SAVE_SECONDS * max(1, 2 * save_seconds)
 
 
 def lead(model: ZooModel, batches: Batches, budget: Budget, journal: Journal, devices: Any) -> None:
@@ -44,6 +44,8 @@ def lead(model: ZooModel, batches: Batches, budget: Budget, journal: Journal, de
             spent = budget.spent(record.steps, record.seconds)
             journal.note_step(losses)
 
+            if record.steps in GLIMPSES:
+                journal.glimpse()
             if spent >= budget.total or is_scoring_step(record.steps):
                 shown = journal.score_and_save()
                 saved_at = time.monotonic()

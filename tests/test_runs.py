@@ -15,10 +15,12 @@ from conftest import NAMES, SMALL, bar_position, bars, contents, python
 from PIL import Image
 
 import zoo
+from zoo.data import load_data
 from zoo.evaluation import class_scorer
 from zoo.loading import stored_record
 from zoo.runs import fine_tuning, journal
 from zoo.runs.folder import RunFolder
+from zoo.runs.session import Session
 from zoo.training.watch import all_finite, state_variables
 
 STEPS = 520
@@ -81,6 +83,7 @@ def test_the_run_folder(unbroken, bars_file):
     assert json.loads((unbroken / "report.json").read_text())["accuracy"] == best["accuracy"]
     assert Image.open(unbroken / "grid.png").size == (3 * 18 - 2, 8 * 18 - 2)
     assert np.asarray(Image.open(unbroken / "losses.png")).std() > 0
+    assert [int(x.stem[-7:]) for x in sorted(unbroken.glob("grids/*"))] == [100, 250, 500, STEPS]
     (events,) = (unbroken / "tensorboard").iterdir()
     assert b"d_loss" in events.read_bytes() and b"PNG" in events.read_bytes()
     for content in contents(unbroken).values():
@@ -104,6 +107,7 @@ def test_kills_ctrl_c_a_full_disk_and_a_move_change_nothing(unbroken, bars_file,
     assert process.wait() == 130
     stopped_at = stored_record(run / "last.keras").steps
     assert 100 <= stopped_at < 250
+    assert (run / "grid.png").read_bytes() == (run / "grids" / "step-0000100.png").read_bytes()
 
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
@@ -201,6 +205,23 @@ def test_a_budget_in_minutes_and_the_defaults_for_scarce_data(bars_file, tmp_pat
     model = zoo.train("acgan", bars_file, tmp_path, minutes=0.01, settings={"width": 4})
     assert stored_record(tmp_path / "last.keras").seconds >= 0.6
     assert model.settings.augment and model.condition.names == tuple(NAMES)
+
+
+@pytest.mark.parametrize(("channels", "wanted"), [(1, (32, 8, 3)), (3, (64, 16, 1))])
+def test_plenty_of_grey_images_get_a_head_start(channels, wanted, tmp_path):
+    images, labels = bars(5000)
+    np.savez(
+        tmp_path / "x.npz",
+        images=images // np.uint8([1, 2, 3])[:channels],
+        labels=labels,
+    )
+    session = Session("projection", load_data(tmp_path / "x.npz"), RunFolder(tmp_path), {}, None)
+    width = session.model.discriminator.get_layer("down_1").units
+    assert (session.plan.settings["batch_size"], width) == wanted[:2]
+    for optimizer in vars(session.model.optimizer.of).values():
+        assert float(optimizer.learning_rate) == pytest.approx(wanted[2] * 1.5e-3)
+        optimizer.iterations.assign(2500)
+        assert float(optimizer.learning_rate) == pytest.approx(1.5e-3)
 
 
 def test_fine_tuning_on_other_classes(unbroken, tmp_path):

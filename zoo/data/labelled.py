@@ -33,6 +33,8 @@ SCARCE_DEFAULTS: dict[int, dict[str, Any]] = {
         "discriminator_learning_rate": 7e-4,
     },
 }
+# For plenty of small grey images, which take many cheap, bold steps well. Colour photos do not.
+SIMPLE_DEFAULTS = {"batch_size": 32, "discriminator_ratio": 0.5, "head_start": 2500}
 
 
 def scarce_defaults(images: int) -> dict[str, Any]:
@@ -61,7 +63,8 @@ class LabelledDataset(Dataset):
         return np.split(indices[np.argsort(labels, kind="stable")], ends[:-1])
 
     def default_settings(self) -> dict[str, Any]:
-        return scarce_defaults(len(self))
+        is_simple = self.image_shape[2] == 1 and max(self.image_shape) <= 32
+        return scarce_defaults(len(self)) or (SIMPLE_DEFAULTS if is_simple else {})
 
     def summary(self) -> str:
         return f"{super().summary()} in {len(self.class_names):,} classes"

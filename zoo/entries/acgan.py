@@ -39,7 +39,7 @@ class ACGAN(ClassGAN):
 
     def build_discriminator(self) -> keras.Model:
         image = keras.Input(self.image_shape, name="image")
-        features = dcgan.features(image, self.settings.width)
+        features = dcgan.features(image, self.settings.discriminator_width)
         source_logit = SpectralDense(1, name="source")(features)
         class_logits = SpectralDense(self.num_classes, name="classes")(features)
         return keras.Model(image, [source_logit, class_logits], name="discriminator")

@@ -43,11 +43,11 @@ class ConcatGAN(AttributeGAN):
             y = LabelVector(self.num_classes)(label)
         else:
             y = LabelEmbedding(self.num_classes, MOST_MAPS, stddev=0.2, name="embedding")(label)
-        stack = LabelMaps(name="label_maps")
+        stack, width = LabelMaps(name="label_maps"), self.settings.discriminator_width
         if self.settings.join == "input":
-            features = dcgan.features(stack(image, y), self.settings.width)
+            features = dcgan.features(stack(image, y), width)
         else:
-            features = dcgan.features(image, self.settings.width, lambda x: stack(x, y))
+            features = dcgan.features(image, width, lambda x: stack(x, y))
         logit = SpectralDense(1, name="logit")(features)
         return keras.Model({"image": image, "label": label}, logit, name="discriminator")
 

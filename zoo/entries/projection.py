@@ -31,7 +31,7 @@ class ProjectionGAN(AttributeGAN):
 
     def build_discriminator(self) -> keras.Model:
         image, label = keras.Input(self.image_shape, name="image"), self.label_input()
-        phi = dcgan.features(image, self.settings.width)
+        phi = dcgan.features(image, self.settings.discriminator_width)
         logit = dcgan.projection(phi, LabelVector(self.num_classes)(label))
         return keras.Model({"image": image, "label": label}, logit, name="discriminator")
 

@@ -16,6 +16,7 @@ DEFAULT_MINUTES = 10
 NOT_INHERITED = {
     "learning_rate",
     "discriminator_learning_rate",
+    "head_start",
     "ema",
     "augment",
     "seed",

@@ -1,5 +1,6 @@
 """The base of the GANs whose condition is a class."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -12,16 +13,31 @@ from zoo.conditions import Inputs
 from zoo.conditions.classes import ClassCondition, class_names_from
 from zoo.errors import InputError
 from zoo.limits import check_image_shape
+from zoo.settings import number
 from zoo.training.checks import explained, global_policy
 from zoo.training.class_model import ClassModel, SlimSettings
 from zoo.training.gan import GAN, GANSettings
 from zoo.training.model import Tensor
 from zoo.training.networks import call_network
+from zoo.training.optimizers import ramp
 
 
 @dataclass(frozen=True)
 class DCGANSettings(SlimSettings, GANSettings):
-    pass
+    discriminator_ratio: float = number(1, 0.1, 4)  # of its width to the generator's
+    head_start: int = number(0, 0)  # steps in which both rates sink from 3 times their values
+
+    @property
+    def discriminator_width(self) -> int:
+        return math.ceil(self.discriminator_ratio * self.width)
+
+    def generator_rate(self) -> Any:
+        if self.warm_up:
+            return super().generator_rate()
+        return ramp(self.learning_rate, 3, self.head_start)
+
+    def discriminator_rate(self) -> Any:
+        return ramp(self.discriminator_learning_rate, 3, self.head_start)
 
 
 class ClassGAN(ClassModel, GAN):

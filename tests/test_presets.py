@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import zoo
-from zoo import pictures, presets, sampling
+from zoo import limits, pictures, presets
 from zoo.export import gpu_delegate
 from zoo.export.card import make_card
 
@@ -125,7 +125,7 @@ def test_an_image_depends_only_on_seed_position_and_condition(labels, seed, at_o
     model = load("projection-mnist", "tflite")
     whole = model.generate(labels, seed=seed)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sampling, "PIXELS_AT_ONCE", at_once * 28 * 28)
+        patch.setattr(limits, "PIXELS_AT_ONCE", at_once * 28 * 28)
         others = model.generate([0] * (len(labels) - 1) + labels[-1:] + [3], seed=seed)
     np.testing.assert_array_equal(others[-2], whole[-1])
     noise = np.random.RandomState(seed).randn(len(labels), 64)

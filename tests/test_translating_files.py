@@ -1,5 +1,7 @@
 """`zoo generate` and `zoo grid`, for models that take pictures."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from conftest import contents
@@ -32,6 +34,21 @@ def test_a_folder_gives_a_folder_under_the_same_names(command, lite, tmp_path):
     assert sorted(path.as_posix() for path in contents(tmp_path / "o")) == names
     made = [Image.open(tmp_path / "o" / name) for name in names]
     np.testing.assert_array_equal(made, lite.generate(maps, seed=0))
+
+
+def test_generate_holds_little_beside_its_output(lite, monkeypatch):
+    def darkened(inputs):
+        return inputs["source"] * inputs["noise"][:, :1, None, None]
+
+    monkeypatch.setattr(lite, "run_generator", darkened)
+    white = [np.full((256, 256, 3), 255, np.uint8)] * 200
+    noise = np.linspace(0, 1, 200)[:, None].repeat(lite.noise_dim, axis=1)
+    tracemalloc.start()
+    images = lite.generate(white, noise=noise)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < images.nbytes + 30e6
+    np.testing.assert_allclose(images[:, 0, 0, 0], 127.5 + 127.5 * noise[:, 0], atol=0.51)
 
 
 def test_each_output_has_its_inputs_size(command, lite, tmp_path):

@@ -15,6 +15,7 @@ MAX_CAPTIONS = 100  # of one image
 MAX_FILES = 1_000_000
 MAX_FILE_PIXELS = 256_000_000  # phone cameras reach 200 million
 MAX_ARRAY_BYTES = 16 * 2**30  # of one .npz array, or the result of one `generate`
+PIXELS_AT_ONCE = 400_000  # keeps a batch's activations small, whatever the image size
 
 
 def check_class_count(count: int) -> None:
@@ -30,6 +31,11 @@ def check_file_count(count: int) -> None:
 def check_caption_count(name: str, count: int) -> None:
     if count > MAX_CAPTIONS:
         raise InputError(f"{name} has {count:,} captions, and the limit is {MAX_CAPTIONS}.")
+
+
+def rows_at_once(shape: tuple[int, ...]) -> int:
+    """How many images of that shape go through a generator together."""
+    return max(1, PIXELS_AT_ONCE // (shape[0] * shape[1]))
 
 
 def check_array_bytes(what: str, size: int) -> None:

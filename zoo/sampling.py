@@ -1,6 +1,7 @@
 """`generate`, shared by the Keras models and the exported files. NumPy only."""
 
 import functools
+import itertools
 import math
 from collections.abc import Iterable, Iterator
 from numbers import Real
@@ -10,9 +11,7 @@ import numpy as np
 
 from zoo.conditions.base import Condition, Inputs, count_of
 from zoo.errors import InputError
-from zoo.limits import Shape, check_array_bytes, check_seed
-
-PIXELS_AT_ONCE = 200_000  # keeps a batch's activations small, whatever the image size
+from zoo.limits import Shape, check_array_bytes, check_seed, rows_at_once
 
 
 def noise_source(seed: int | None) -> np.random.RandomState:
@@ -58,9 +57,15 @@ def to_pixels(images: np.ndarray) -> np.ndarray:
 
 def batches_of(inputs: Inputs, shape: Shape) -> Iterator[Inputs]:
     """As many rows at a time as suit images of that shape."""
-    step = max(1, PIXELS_AT_ONCE // (shape[0] * shape[1]))
+    step = rows_at_once(shape)
     for start in range(0, count_of(inputs), step):
         yield {name: values[start : start + step] for name, values in inputs.items()}
+
+
+def _with_noise(parts: Iterable[Inputs], noise: np.ndarray) -> Iterator[Inputs]:
+    for part in parts:
+        own, noise = np.split(noise, [count_of(part)])
+        yield {**part, "noise": own}
 
 
 class Sampler:
@@ -105,28 +110,28 @@ class Sampler:
         Example:
             images = zoo.load("projection-fashion").generate(["sneaker", "bag"], seed=0)
         """
-        inputs = self.condition.encode_with(conditions, codes)
-        shape = (count_of(inputs), *self.condition.made_shape(inputs, self.image_shape))
-        check_array_bytes(f"{shape[0]:,} images", math.prod(shape))
+        count, parts = self.condition.encode_parts(conditions, codes)
+        first = next(parts)
+        shape = (count, *self.condition.made_shape(first, self.image_shape))
+        check_array_bytes(f"{count:,} images", math.prod(shape))
+        parts = itertools.chain([first], parts)
+        if noise is not None:
+            if seed is not None:
+                raise InputError("Give either seed or noise, not both.")
+            parts = _with_noise(parts, self._checked_noise(noise, count))
         images, done = np.empty(shape, np.uint8), 0
-        for batch in self.generate_batches(inputs, seed, noise, truncation):
+        for batch in self.generate_stream(parts, seed, truncation):
             images[done : done + len(batch)] = batch
             done += len(batch)
         return images
 
     def generate_batches(
-        self,
-        inputs: Inputs,
-        seed: int | None = None,
-        noise: Any = None,
-        truncation: float | None = None,
+        self, inputs: Inputs, seed: int | None = None, noise: Any = None
     ) -> Iterator[np.ndarray]:
         """The images for encoded conditions, a batch at a time."""
-        if noise is not None and seed is not None:
-            raise InputError("Give either seed or noise, not both.")
         if noise is not None:
             inputs = {**inputs, "noise": self._checked_noise(noise, count_of(inputs))}
-        return self.generate_stream([inputs], seed, truncation)
+        return self.generate_stream([inputs], seed)
 
     def generate_stream(
         self, parts: Iterable[Inputs], seed: int | None, truncation: float | None = None

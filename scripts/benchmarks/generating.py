@@ -3,7 +3,9 @@
 import functools
 import math
 import time
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from browser import choose, chromium, serving, settle
@@ -14,11 +16,13 @@ from benchmarks.measuring import (
     call_seconds,
     command_cost,
     file_seconds,
+    in_turns,
     keras_import,
     once_seconds,
     show,
 )
 from zoo import presets
+from zoo.conditions.base import Inputs, count_of
 from zoo.demo.server import DemoServer
 
 TRANSLATORS = ("pix2pix-facades", "spade-facades")
@@ -45,8 +49,6 @@ def start(work: Path, data: str) -> None:
 
 def generate(work: Path, data: str) -> None:
     """In Python, once Keras is imported."""
-    import tensorflow as tf
-
     for name in zoo.list_presets():
         show(f"{name}: load", once_seconds(functools.partial(zoo.load, name)))
         model, lite = zoo.load(name), zoo.load(name, runtime="tflite")
@@ -62,12 +64,18 @@ def generate(work: Path, data: str) -> None:
             seconds = call_seconds(functools.partial(sampler.generate, asked[:1]))
             show(f"{name}: one image, {runtime}", seconds, predict, "predict")
 
-        bare, times = tf.function(model.ema_generator), []
-        for parts in (16, 64):  # the baseline gets the better of two batch sizes
-            batch = {key: tf.constant(rows[: count // parts]) for key, rows in inputs.items()}
-            times.append(call_seconds(functools.partial(bare, batch)) * count / (count // parts))
-        seconds = min(once_seconds(functools.partial(model.generate, asked)) for _ in range(3))
-        show(f"{name}: {count:,} images, Keras", seconds, min(times), "the bare generator")
+        bare = [bare_generator(model, inputs, parts) for parts in (16, 64)]
+        seconds, *baselines = in_turns(functools.partial(model.generate, asked), *bare)
+        show(f"{name}: {count:,} images, Keras", seconds, min(baselines), "the bare generator")
+
+
+def bare_generator(model: Any, inputs: Inputs, parts: int) -> Callable[[], object]:
+    """Runs the compiled network alone, on tensors that are ready."""
+    import tensorflow as tf
+
+    run, size = tf.function(model.ema_generator), -(-count_of(inputs) // parts)
+    batches = list(tf.data.Dataset.from_tensor_slices(inputs).batch(size))
+    return lambda: [run(batch).shape for batch in batches]
 
 
 def export(work: Path, data: str) -> None:

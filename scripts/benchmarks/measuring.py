@@ -16,6 +16,7 @@ import numpy as np
 import psutil
 
 import zoo
+from zoo.export.runners import tflite_runner
 
 
 class Cost(NamedTuple):
@@ -60,11 +61,18 @@ def call_seconds(function: Callable[[], object]) -> float:
     return float(np.median(timeit.repeat(function, repeat=5, number=calls))) / calls
 
 
+def in_turns(*functions: Callable[[], object], rounds: int = 5) -> list[float]:
+    """The median time of each warm call. They take turns, since a machine's speed drifts."""
+    times = [[once_seconds(function) for function in functions] for _ in range(1 + rounds)]
+    return [float(seconds) for seconds in np.median(times[1:], axis=0)]
+
+
 def file_seconds(folder: Path) -> float:
     """One image from a TFLite file, on one thread."""
     lite = zoo.load(folder)
     inputs = lite.condition.test_inputs(1) | {"noise": np.ones((1, lite.noise_dim), np.float32)}
-    return call_seconds(lambda: lite.run_generator(inputs))
+    run = tflite_runner(folder / "model.tflite", most_threads=1)
+    return call_seconds(lambda: run(inputs))
 
 
 def show(job: str, cost: float | Cost, baseline: float = 0, of: str = "") -> None:

@@ -3,7 +3,9 @@
 import functools
 import itertools
 import re
+import shutil
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +15,8 @@ import numpy as np
 import zoo
 from benchmarks.made_up import data_for
 from benchmarks.measuring import (
-    call_seconds,
     command_cost,
+    in_turns,
     keras_import,
     once_seconds,
     process_cost,
@@ -22,20 +24,22 @@ from benchmarks.measuring import (
 )
 from zoo import registry
 from zoo.cli import prefer_onednn
-from zoo.data import load_data
+from zoo.data import Dataset, load_data
 from zoo.data.batches import Batches
+from zoo.files import cache_folder
 from zoo.runs.folder import RunFolder
 from zoo.runs.request import DEFAULT_MINUTES
 
 RECIPES = Path(__file__).resolve().parents[2] / "recipes"
+MATMUL_SIDE = 2048
 
 
-def matmul_rate() -> float:
-    """The FLOPs a second of a large float32 product."""
+def matmul() -> Callable[[], object]:
+    """A large float32 product."""
     import tensorflow as tf
 
-    x = tf.random.normal((2048, 2048))
-    return 2 * 2048**3 / call_seconds(lambda: tf.matmul(x, x))
+    x = tf.random.normal((MATMUL_SIDE, MATMUL_SIDE))
+    return lambda: tf.matmul(x, x)
 
 
 def flops(model: Any, batch: tuple[np.ndarray, ...]) -> int:
@@ -56,8 +60,6 @@ def flops(model: Any, batch: tuple[np.ndarray, ...]) -> int:
 
 def entries(work: Path, data: str) -> None:
     prefer_onednn({})  # as `zoo train` does, before TensorFlow is imported
-    from zoo.runs.journal import Journal, is_scoring_step
-    from zoo.runs.loop import save_interval
     from zoo.training.backend import backend
 
     for entry in registry.ENTRIES:
@@ -68,7 +70,8 @@ def entries(work: Path, data: str) -> None:
         batches = Batches(dataset, plan.settings["batch_size"], seed=0)
         train = backend.Devices(model).stepper(model)
 
-        step, rate = call_seconds(functools.partial(train, batches[0])), matmul_rate()
+        step, product = in_turns(functools.partial(train, batches[0]), matmul(), rounds=15)
+        rate = 2 * MATMUL_SIDE**3 / product
         share = flops(model, batches[0]) / step / rate
         show(f"{entry}: a step of {batches.size} images", step)
         click.echo(f"  that is {share:.2f} of matmul's {rate / 1e9:.0f} GFLOP/s")
@@ -76,14 +79,32 @@ def entries(work: Path, data: str) -> None:
         show(f"{entry}: its input", reading, step, "a step")
         compare_fit(entry, model, train, some_batches(batches, max(8, round(3 / step))))
 
-        # A default run takes ten minutes, so this adds up the times of its parts.
-        journal, budget = Journal(run, model, dataset, tensorboard=False), 60 * DEFAULT_MINUTES
-        first_score, score = (once_seconds(journal.score_and_save) for _ in range(2))
-        scorings = sum(map(is_scoring_step, range(1, int(budget / step))))
-        save, report = once_seconds(journal.save), once_seconds(journal.write_report)
-        parts = first_score + scorings * score, save * budget / save_interval(save), report
-        show(f"{entry}: scores, pictures and checkpoints", sum(parts), budget, "a default run")
-        click.echo("  scores {:.0f} s, saves {:.0f} s, final report {:.0f} s".format(*parts))
+        time_journal(entry, run, model, dataset, step)
+
+
+def time_journal(entry: str, run: RunFolder, model: Any, dataset: Dataset, step: float) -> None:
+    """A default run takes ten minutes, so this adds up its parts' times, from an empty cache."""
+    from zoo.runs.journal import GLIMPSES, Journal, is_scoring_step
+    from zoo.runs.loop import save_interval
+
+    run.classifier.unlink(missing_ok=True)
+    for name in ("classifiers", "features"):
+        shutil.rmtree(cache_folder(name), ignore_errors=True)
+    start, budget = time.perf_counter(), 60 * DEFAULT_MINUTES
+    journal = Journal(run, model, dataset, tensorboard=False)
+    journal.score_and_save()
+    first = time.perf_counter() - start
+    jobs = journal.score_and_save, journal.glimpse, journal.save, journal.write_report
+    score, glimpse, save, report = map(once_seconds, jobs)
+    scorings = sum(map(is_scoring_step, range(1, int(budget / step))))
+    parts = {
+        "scores": first + scorings * score,
+        "pictures": len(GLIMPSES) * glimpse,
+        "saves": save * budget / save_interval(save),
+        "final report": report,
+    }
+    show(f"{entry}: scores, pictures and checkpoints", sum(parts.values()), budget, "a default run")
+    click.echo("  " + ", ".join(f"{name} {seconds:.0f} s" for name, seconds in parts.items()))
 
 
 def some_batches(batches: Batches, count: int) -> list[tuple[np.ndarray, ...]]:

@@ -55,6 +55,13 @@ class Condition(ABC):
             )
         return self.encode(conditions)
 
+    def encode_parts(
+        self, conditions: Any, keywords: Mapping[str, Any]
+    ) -> tuple[int, Iterator[Inputs]]:
+        """How many conditions there are, and their inputs: in several parts, if they are large."""
+        inputs = self.encode_with(conditions, keywords)
+        return count_of(inputs), iter([inputs])
+
     def changed(self, before: Inputs, to: Any) -> Inputs:
         """The inputs after an edit. Either side may have a single row, for all of the other's."""
         after, is_left_out = self.encode_edit(to)

@@ -93,5 +93,5 @@ class _Photos(ImageCondition):
 
 def fitted_images(given: Any, shape: Shape) -> np.ndarray:
     """Paths, PIL images or arrays, scaled and cropped to that shape as training images are."""
-    rows = _Photos(sides=shape[:2], channels=shape[2]).read_all(given)
+    rows = list(_Photos(sides=shape[:2], channels=shape[2]).read_each(given))
     return np.array(rows, np.uint8).reshape(-1, *shape)

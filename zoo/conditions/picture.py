@@ -3,10 +3,11 @@
 import base64
 import dataclasses
 import io
+import itertools
 import os
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, ClassVar, Self
@@ -19,7 +20,7 @@ from zoo.errors import InputError, listing
 from zoo.imaging import decoding, to_image
 from zoo.imaging.decoding import Picture
 from zoo.imaging.folders import walk
-from zoo.limits import check_array_bytes
+from zoo.limits import check_array_bytes, rows_at_once
 from zoo.terminal import say
 
 KEPT_SAMPLES = 6  # in a saved model and its card
@@ -68,24 +69,36 @@ class PictureCondition(Condition):
     def as_inputs(self, rows: np.ndarray) -> Inputs:
         return {self.input_name: self.scaled(rows, np.ndarray.astype)}
 
-    def read_all(self, conditions: Any) -> list[np.ndarray]:
-        is_list = isinstance(conditions, Iterable) and not isinstance(conditions, str | bytes)
-        if hasattr(conditions, "__array__") and np.ndim(conditions) < 4:
-            is_list = np.ndim(conditions) == 1 or (
-                np.ndim(conditions) == 3 and np.shape(conditions)[2] > 4
-            )
-        given = list(conditions) if is_list else [conditions]
-        with decoding.reading_images():
-            return [self._read_given(one, f"Input {i}") for i, one in enumerate(given)]
+    def read_each(self, conditions: Any) -> Iterator[np.ndarray]:
+        """One row at a time, all of one size."""
+        sizes: dict[str, None] = {}
+        for i, one in enumerate(_listed(conditions)):
+            with decoding.reading_images():
+                row = self._read_given(one, f"Input {i}")
+            sizes[f"{row.shape[1]}x{row.shape[0]}"] = None
+            if len(sizes) > 1:
+                raise InputError(
+                    f"One call returns one array, so its inputs must share a size, unlike these: "
+                    f"{listing(sizes)}. Give them one at a time."
+                )
+            yield row
 
     def encode(self, conditions: Any) -> Inputs:
-        rows = self.read_all(conditions)
-        if len(sizes := dict.fromkeys(f"{x.shape[1]}x{x.shape[0]}" for x in rows)) > 1:
-            raise InputError(
-                f"One call returns one array, so its inputs must share a size, unlike these: "
-                f"{listing(sizes)}. Give them one at a time."
-            )
+        rows = list(self.read_each(conditions))
         return self.as_inputs(np.stack(rows) if rows else self.blank()[None][:0])
+
+    def encode_parts(
+        self, conditions: Any, keywords: Mapping[str, Any]
+    ) -> tuple[int, Iterator[Inputs]]:
+        given = _listed(conditions)
+        if keywords or not given:
+            return super().encode_parts(given, keywords)
+        rows = self.read_each(given)
+        first = next(rows)
+        parts = itertools.batched(
+            itertools.chain([first], rows), rows_at_once(first.shape), strict=False
+        )
+        return len(given), (self.as_inputs(np.stack(part)) for part in parts)
 
     def _read_given(self, given: Any, name: str) -> np.ndarray:
         picture: Picture
@@ -196,6 +209,15 @@ class PictureCondition(Condition):
         files = (io.BytesIO(base64.b64decode(text.removeprefix(PNG_PREFIX))) for text in texts)
         rows = (np.asarray(Image.open(file, formats=["PNG"])) for file in files)
         return self.with_samples(row.reshape(self.blank().shape) for row in rows)
+
+
+def _listed(conditions: Any) -> list[Any]:
+    is_list = isinstance(conditions, Iterable) and not isinstance(conditions, str | bytes)
+    if hasattr(conditions, "__array__") and np.ndim(conditions) < 4:
+        is_list = np.ndim(conditions) == 1 or (
+            np.ndim(conditions) == 3 and np.shape(conditions)[2] > 4
+        )
+    return list(conditions) if is_list else [conditions]
 
 
 def _as_png(row: np.ndarray) -> str:

@@ -1,5 +1,6 @@
 """Each export format, run by its own runtime."""
 
+import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -17,11 +18,12 @@ from zoo.terminal import silenced
 Runner = Callable[[Inputs], np.ndarray]
 
 
-def tflite_runner(path: Path) -> Runner:
+def tflite_runner(path: Path, most_threads: int = 4) -> Runner:
+    threads = min(most_threads, os.process_cpu_count() or 1)
     with silenced():
         from ai_edge_litert.interpreter import Interpreter
 
-        interpreter = Interpreter(model_content=path.read_bytes(), num_threads=1)
+        interpreter = Interpreter(model_content=path.read_bytes(), num_threads=threads)
         interpreter.allocate_tensors()
     signature = interpreter.get_signature_runner()
     slots = {name: detail["index"] for name, detail in signature.get_input_details().items()}

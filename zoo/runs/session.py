@@ -162,7 +162,7 @@ class Session:
     def _announce(self, budget: Budget) -> None:
         record, data = self.model.record, self.data
         record.command = self.plan.command(data.about, budget)
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        cores = os.process_cpu_count()
         device = self.devices.describe() or f"{platform.machine()} CPU, {cores} core(s)"
         record.hardware = f"{device}, {keras.config.backend()} backend"
         say(

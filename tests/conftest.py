@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 import subprocess
@@ -18,6 +19,10 @@ PLAIN = {"critic": 0, "perceptual": 0, "width": 4, "discriminator_width": 4}  # 
 
 # `zoo train` would turn it on, and its results are compared exactly with those of this process.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+# Each of pytest's workers has a core, and more threads would only spin while they wait for one.
+for name in ("TF_NUM_INTRAOP_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(name, "1")
+gc.set_threshold(100_000)  # as the command does
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the public sample data")
@@ -35,8 +40,12 @@ def bars(count=600, seed=0):
 
 
 def column_maps(labels):
-    """For the same set: a label map that marks the bar's column."""
-    columns = (np.arange(16) - 1) // 5 == np.asarray(labels)[:, None]
+    """For the same set: a label map that marks the bar's column.
+
+    Mirrored, each is another of the three, so int8's check meets no kind that calibration lacked.
+    """
+    place, offset = np.divmod(np.arange(16), 5)
+    columns = (place == np.asarray(labels)[:, None]) & (offset > 0)
     return np.repeat(columns[:, None], 16, axis=1).astype(np.uint8)
 
 
@@ -74,6 +83,10 @@ def contents(folder):
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["ZOO_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    # In JAX's processes, compiling takes far longer than the few steps do.
+    os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = str(tmp_path_factory.mktemp("compiled"))
+    os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 
 @pytest.fixture(autouse=True)

@@ -19,7 +19,6 @@ def attributes(labels):
 
 
 ASKED = [2, 0, 1, 1, 0]
-QUICK_JAX = {"JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}  # compiling takes far longer than one step
 PAIRS = PLAIN | {"l1": 10, "warm_up": 0}
 SLIM = {"critic": 0, "width": 8, "discriminator_width": 8, "warm_up": 0}
 # For each kind of condition: the constructor's arguments, and the conditions for some labels.
@@ -125,7 +124,7 @@ def test_a_new_process_takes_the_same_next_step(trained, tmp_path, backend, tole
     np.savez(tmp_path / "batch.npz", x=images, y=trained.as_arrays(labels))
     np.save(tmp_path / "asked.npy", labels)
     trained.save(tmp_path / "model.keras")
-    python("-c", GO_ON, tmp_path, env={"KERAS_BACKEND": backend, **QUICK_JAX})
+    python("-c", GO_ON, tmp_path, env={"KERAS_BACKEND": backend})
 
     here = zoo.load(tmp_path / "model.keras")
     for old, new in zip(state_variables(trained), state_variables(here), strict=True):

@@ -1,6 +1,7 @@
 """The `zoo` command. Each job imports what it needs when it runs, so the rest starts at once."""
 
 import functools
+import gc
 import io
 import json
 import os
@@ -367,6 +368,7 @@ def main() -> None:
 
 
 def _run(command: click.Command, **arguments: Any) -> None:
+    gc.set_threshold(100_000)  # importing Keras and tracing make millions of objects that all stay
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

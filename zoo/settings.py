@@ -19,9 +19,15 @@ def names(kind: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(kind)]
 
 
-def implied(kind: Any, values: Mapping[str, Any]) -> Mapping[str, Any]:
+def _implied(kind: Any, values: Mapping[str, Any]) -> Mapping[str, Any]:
     """One setting may stand for several."""
     return kind.implied_by(values) if hasattr(kind, "implied_by") else {}
+
+
+def still_open(kind: Any, suggested: Mapping[str, Any], asked: Mapping[str, Any]) -> dict[str, Any]:
+    """The suggestions, of a preset or the data, that a wish like `paper=true` does not settle."""
+    settled = _implied(kind, asked)
+    return {key: value for key, value in suggested.items() if key not in settled}
 
 
 def as_json(settings: Any) -> dict[str, Any]:
@@ -38,7 +44,7 @@ def make[T](kind: type[T], values: Mapping[str, Any]) -> T:
     fields = {field.name: field for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
     for key in values.keys() - fields.keys():
         raise unknown("setting", key, fields)
-    values = {**implied(kind, values), **values}
+    values = {**_implied(kind, values), **values}
     return kind(**{key: _checked(fields[key], value) for key, value in values.items()})
 
 

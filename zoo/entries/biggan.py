@@ -33,7 +33,6 @@ class BigGANSettings(FeatureSettings):
     discriminator_width: int = number(32, 1, 256)
     embedding_dim: int = number(32, 1, 1024)
     attention: bool = False  # in both networks, at 16x16
-    critic_size: int = number(64, 32, 320)  # smaller images are enlarged to this for the critic
     paper: bool = False  # the networks that its authors use on CIFAR-10
 
     @staticmethod
@@ -80,7 +79,6 @@ class BigGAN(ClassGAN, FeatureGAN):
         return keras.Model({"image": image, "label": label}, logit, name="discriminator")
 
     def build_critic(self) -> keras.Model:
-        self.least_feature_side = self.settings.critic_size
         return feature_critic(self.num_classes)
 
     def train_step(self, data: Any) -> Losses:

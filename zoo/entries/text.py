@@ -23,7 +23,6 @@ class TextSettings(CaptionSettings):
     discriminator_width: int = number(16, 1, 256)
     mismatched: bool = True  # the discriminator also sees real images with a wrong caption
     midpoints: float = number(0.25, 0, 1)  # further fakes between two captions, for each real
-    critic_size: int = number(64, 32, 320)  # smaller images are enlarged to this for the critic
 
 
 @keras.saving.register_keras_serializable("zoo")
@@ -67,7 +66,6 @@ class TextGAN(CaptionGAN):
         return keras.Model({"image": image, "texts": texts}, logits[..., 0], name="discriminator")
 
     def build_critic(self) -> keras.Model:
-        self.least_feature_side = self.settings.critic_size
         return feature_critic(self.settings.text_dim)
 
     def train_step(self, data: Any) -> Losses:

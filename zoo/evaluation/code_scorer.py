@@ -24,10 +24,13 @@ class CodeScorer(FeatureScorer):
         made = model.generate_batches(model.condition.sample_inputs(count), SEED)
         return self.variety_and_warnings(np.concatenate(list(made)))
 
-    def score(self, model: Any, count: int = MOST_IN_A_RUN) -> dict[str, Any]:
+    def _measure(self, model: Any, count: int) -> dict[str, Any]:
         made = model.generate_batches(model.condition.sample_inputs(count), SEED)
-        scores = {"variety": self._variety(model)["variety"], "protocol": "variety over all codes"}
+        scores = self._variety(model) | {"protocol": "variety over all codes"}
         return self.with_kid(scores, self.features_of(made))
+
+    def score(self, model: Any) -> dict[str, Any]:
+        return {k: v for k, v in self._measure(model, MOST_IN_A_RUN).items() if k != "warnings"}
 
     def panels(self, scores: dict[str, Any]) -> dict[str, list[str]]:
         bound = {"mutual information, at least (nats)": ["information_bound"]}
@@ -36,7 +39,7 @@ class CodeScorer(FeatureScorer):
     def report(self, model: Any, nearest: Path | None) -> dict[str, Any]:
         inputs = model.condition.sample_inputs(12)
         self.save_nearest(np.concatenate(list(model.generate_batches(inputs, 1))), nearest)
-        return self.score(model, MOST_IMAGES) | self._purity(model) | self._variety(model)
+        return self._measure(model, MOST_IMAGES) | self._purity(model)
 
     def _purity(self, model: Any) -> dict[str, Any]:
         """Which class each category of the first code draws, by a classifier of the real images."""

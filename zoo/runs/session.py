@@ -19,7 +19,7 @@ from zoo.runs import fine_tuning, loop, request
 from zoo.runs.folder import RunFolder
 from zoo.runs.journal import Journal
 from zoo.runs.request import NOT_INHERITED, Budget, Plan
-from zoo.settings import implied, make, names
+from zoo.settings import make, names, still_open
 from zoo.terminal import say
 from zoo.training.backend import backend
 from zoo.training.model import ZooModel
@@ -54,8 +54,8 @@ class Session:
                 )
 
         known = {*names(kind.Settings), *names(self.run_settings)}
-        known -= implied(kind.Settings, asked).keys()  # `paper=true` outranks the data's defaults
-        values = {key: value for key, value in data.default_settings().items() if key in known}
+        suggested = still_open(kind.Settings, data.default_settings(), asked)
+        values = {key: value for key, value in suggested.items() if key in known}
         if self.parent:
             values |= {
                 k: v for k, v in vars(self.parent.settings).items() if k not in NOT_INHERITED

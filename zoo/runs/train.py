@@ -15,7 +15,7 @@ from zoo.loading import describe_model
 from zoo.runs import request
 from zoo.runs.folder import RunFolder
 from zoo.runs.request import DEFAULT_MINUTES, Budget
-from zoo.settings import implied
+from zoo.settings import still_open
 
 if TYPE_CHECKING:
     from zoo.training.model import ZooModel
@@ -67,9 +67,8 @@ def train(
     budget = Budget(steps, minutes)
     suggested = recipe.get("settings", {})
     asked = {k: v for k, v in suggested.items() if not from_model or k in request.NOT_INHERITED}
-    if suggested and settings and isinstance(entry, str):  # `paper=true` outranks a preset
-        for key in implied(registry.entry_class(entry).Settings, settings):
-            asked.pop(key, None)
+    if suggested and settings and isinstance(entry, str):
+        asked = still_open(registry.entry_class(entry).Settings, asked, settings)
     asked |= settings or {}
     if seed is not None:
         check_seed(seed)

@@ -24,6 +24,7 @@ class FeatureSettings(GANSettings):
     discriminator_learning_rate: float = number(1e-3, 0)
     warm_up: int = number(100, 0)
     critic: float = number(1, 0)  # the weight of the discriminator on those features
+    critic_size: int = number(64, 0, 320)  # smaller images are enlarged to this for the network
 
 
 class Seen(NamedTuple):
@@ -36,7 +37,6 @@ class Seen(NamedTuple):
 
 class FeatureGAN(GAN):
     settings: FeatureSettings
-    least_feature_side = 0  # smaller images are enlarged for the ImageNet network
 
     def wants_features(self) -> bool:
         return bool(self.settings.critic)
@@ -74,7 +74,7 @@ class FeatureGAN(GAN):
         augmented = self.augment(images, purpose)
         if not self.uses_features:
             return Seen(images, augmented, [])
-        large = hub.enlarged(augmented, self.least_feature_side)
+        large = hub.enlarged(augmented, self.settings.critic_size)
         return Seen(
             images, augmented, mobilenet.feature_maps(hub.fetch(mobilenet.REPOSITORY), large)
         )

@@ -33,6 +33,7 @@ class PairSettings(FeatureSettings):
     crop: float = number(0.875, 0.25, 1)  # the share of each side that a step sees
     flip: bool = True
     perceptual: float = number(4, 0)  # weight of the distance to the target in ImageNet features
+    critic_size: int = number(0, 0, 320)
     style: bool = False  # the first four numbers of the noise set the light and the colour
 
 

@@ -9,7 +9,7 @@ from scipy import stats
 import zoo
 from zoo import layers, registry
 from zoo.layers import augmentation
-from zoo.layers.normalisation import BatchNorm
+from zoo.layers.normalisation import BatchNormalization
 from zoo.training import draws
 from zoo.training.optimizers import FusedAdam
 
@@ -122,7 +122,7 @@ def test_colour_and_cutout_by_hand():
 def test_the_fused_batch_norm_trains_like_keras_own(shape, affine):
     x, weights = tf.constant(np.random.RandomState(0).randn(2, *shape), "float32")
     found = []
-    for kind in (BatchNorm, keras.layers.BatchNormalization):
+    for kind in (BatchNormalization, keras.layers.BatchNormalization):
         layer = kind(center=affine, scale=affine, gamma_initializer=keras.initializers.Constant(2))
         with tf.GradientTape() as tape:
             tape.watch(x)

@@ -224,6 +224,14 @@ def test_plenty_of_grey_images_get_a_head_start(channels, wanted, tmp_path):
         assert float(optimizer.learning_rate) == pytest.approx(1.5e-3)
 
 
+def test_fine_tuning_gets_no_head_start(tmp_path):
+    images, labels = bars(5000)
+    np.savez(tmp_path / "x.npz", images=images, labels=labels)
+    zoo.ProjectionGAN(3, (16, 16, 1), head_start=100).save(parent := tmp_path / "parent.keras")
+    session = Session("projection", load_data(tmp_path / "x.npz"), RunFolder(tmp_path), {}, parent)
+    assert (session.model.settings.head_start, session.model.settings.discriminator_ratio) == (0, 1)
+
+
 def test_fine_tuning_on_other_classes(unbroken, tmp_path):
     images, labels = bars()
     names = ["new", "right", "left", "newer"]

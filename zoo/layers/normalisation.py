@@ -12,8 +12,11 @@ if ON_TENSORFLOW:
 
 
 @keras.saving.register_keras_serializable("zoo")
-class BatchNorm(keras.layers.BatchNormalization):
-    """Keras' layer, which trains through TensorFlow's one op for it in place of some thirty."""
+class BatchNormalization(keras.layers.BatchNormalization):
+    """Keras' layer, which trains through TensorFlow's one op for it in place of some thirty.
+
+    A `.keras` file keeps weights under their layer's class name, so this has the same.
+    """
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
         is_plain = self.trainable and not self.synchronized and self.compute_dtype == "float32"
@@ -36,4 +39,4 @@ class BatchNorm(keras.layers.BatchNormalization):
 def batch_norm(**kwargs: Any) -> keras.Layer:
     """Over the whole batch, however many replicas share it."""
     replicated = ON_TENSORFLOW and tf.distribute.has_strategy()
-    return BatchNorm(epsilon=1e-4, synchronized=replicated, **kwargs)
+    return BatchNormalization(epsilon=1e-4, synchronized=replicated, **kwargs)

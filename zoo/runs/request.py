@@ -25,6 +25,7 @@ NOT_INHERITED = {
     "balanced",
     "flip",
 }
+NOT_FOR_FINE_TUNING = {"head_start"}  # of the data's defaults: it would shake up what is learned
 
 
 @dataclass(frozen=True)

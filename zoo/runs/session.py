@@ -54,6 +54,7 @@ class Session:
                 )
 
         known = {*names(kind.Settings), *names(self.run_settings)}
+        known -= request.NOT_FOR_FINE_TUNING if from_model else set()
         suggested = still_open(kind.Settings, data.default_settings(), asked)
         values = {key: value for key, value in suggested.items() if key in known}
         if self.parent:

@@ -1,6 +1,7 @@
 import gc
 import os
 import random
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -135,5 +136,17 @@ def command(capfd, monkeypatch):
         except SystemExit as stop:
             return (stop.code, *capfd.readouterr())
         return (0, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def recipe(monkeypatch, tmp_path):
+    """Run an entry's recipe in this process, in the test's folder."""
+
+    def run(entry, *arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["recipe", *map(str, arguments)])
+        runpy.run_path(ROOT / "recipes" / f"{entry}.py", run_name="__main__")
 
     return run

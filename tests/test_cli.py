@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from conftest import NAMES, ROOT, SMALL, bars, captions, contents, python
+from conftest import NAMES, ROOT, SMALL, bars, captions, contents
 from PIL import Image
 
 import zoo
@@ -52,10 +52,12 @@ def test_a_class_name_stays_text(command, tmp_path):
 
 
 @pytest.mark.parametrize("entry", ["cgan", "acgan", "projection"])
-def test_recipe_then_evaluate(entry, command, bars_file, tmp_path):
-    python(
-        ROOT / "recipes" / f"{entry}.py", "--data", bars_file, "--steps", 2, *SMALL, cwd=tmp_path
-    )
+def test_recipe_then_evaluate(entry, recipe, command, bars_file, tmp_path):
+    words = ["--data", bars_file, "--steps", 2, *SMALL]
+    if entry == "projection":  # one as a process of its own, which starts without Keras
+        python(ROOT / "recipes" / f"{entry}.py", *words, cwd=tmp_path)
+    else:
+        recipe(entry, *words)
     export = tmp_path / "runs" / f"{entry}-mnist" / "export"
     card = json.loads((export / "card.json").read_bytes())
     assert card["entry"] == entry and card["data"] == {"name": "bars"}
@@ -65,12 +67,10 @@ def test_recipe_then_evaluate(entry, command, bars_file, tmp_path):
 
 
 @pytest.mark.parametrize("entry", ["biggan", "text", "infogan", "cvae"])
-def test_the_other_recipes(entry, tmp_path):
+def test_the_other_recipes(entry, recipe, offline, tmp_path):
     images, labels = bars(40)
     np.savez(tmp_path / "a.npz", images=images, labels=labels, captions=captions(labels))
-    words = ["--data", "a.npz", "--steps", 1, "--set", "width=4", "--out", "run"]
-    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path)}
-    python(ROOT / "recipes" / f"{entry}.py", *words, cwd=tmp_path, env=offline)
+    recipe(entry, "--data", "a.npz", "--steps", 1, "--set", "width=4", "--out", "run")
     card = zoo.load(tmp_path / "run" / "export").card
     assert (card["entry"], card["data"], card["training"]["steps"]) == (entry, {"name": "a"}, 1)
     assert "notes" not in card  # those are of the preset's weights

@@ -113,23 +113,37 @@ model = keras.models.load_model(f"{folder}/model.keras")
 pictures = model.generate(np.load(f"{folder}/asked.npy"), seed=3)
 losses = model.train_on_batch(**np.load(f"{folder}/batch.npz"), return_dict=True)
 state = [v.numpy() for v in (*model.variables, *model.optimizer.variables)]
-np.savez(f"{folder}/result.npz", *state, pictures=pictures, **losses)
+np.savez("result.npz", *state, pictures=pictures, **losses)
 """
 
 
-@pytest.mark.parametrize(("backend", "tolerance"), [("tensorflow", 0), ("jax", 2e-4)])
-def test_a_new_process_takes_the_same_next_step(trained, tmp_path, backend, tolerance):
-    images, labels = bars(16, seed=1)
-    labels = conditions(trained, labels)
-    np.savez(tmp_path / "batch.npz", x=images, y=trained.as_arrays(labels))
-    np.save(tmp_path / "asked.npy", labels)
-    trained.save(tmp_path / "model.keras")
-    python("-c", GO_ON, tmp_path, env={"KERAS_BACKEND": backend})
+@pytest.fixture(scope="module")
+def reloaded(trained, tmp_path_factory):
+    """The folder that `GO_ON` reads, and the same step in this process: model, losses and graph."""
+    from tensorflow.python.eager import context
 
-    here = zoo.load(tmp_path / "model.keras")
-    for old, new in zip(state_variables(trained), state_variables(here), strict=True):
+    folder, (images, labels) = tmp_path_factory.mktemp("saved"), bars(16, seed=1)
+    labels = conditions(trained, labels)
+    np.savez(folder / "batch.npz", x=images, y=trained.as_arrays(labels))
+    np.save(folder / "asked.npy", labels)
+    trained.save(folder / "model.keras")
+    model = zoo.load(folder / "model.keras")
+    for old, new in zip(state_variables(trained), state_variables(model), strict=True):
         np.testing.assert_array_equal(old.numpy(), new.numpy())
-    losses = here.train_on_batch(images, here.as_arrays(labels), return_dict=True)
+    context.enable_run_metadata()
+    try:
+        losses = model.train_on_batch(images, model.as_arrays(labels), return_dict=True)
+        graphs = [x.post_optimization_graph for x in context.export_run_metadata().function_graphs]
+    finally:
+        context.disable_run_metadata()
+    return folder, model, losses, max(graphs, key=lambda graph: len(graph.node))
+
+
+@pytest.mark.parametrize(("backend", "tolerance"), [("tensorflow", 0), ("jax", 2e-4)])
+def test_a_new_process_takes_the_same_next_step(trained, reloaded, tmp_path, backend, tolerance):
+    folder, here, losses, _ = reloaded
+    python("-c", GO_ON, folder, cwd=tmp_path, env={"KERAS_BACKEND": backend})
+    labels = np.load(folder / "asked.npy")
     with np.load(tmp_path / "result.npz") as there:
         assert np.abs(there["pictures"] - trained.generate(labels, seed=3).astype(int)).max() <= 1
         for name, loss in losses.items():
@@ -143,19 +157,10 @@ def test_a_new_process_takes_the_same_next_step(trained, tmp_path, backend, tole
 WRITERS = ("Assign", "ResourceApply")
 
 
-def test_no_weight_is_read_while_it_is_being_updated(trained, tmp_path):
+def test_no_weight_is_read_while_it_is_being_updated(reloaded):
     """TensorFlow's optimiser drops some of the order in which a step was written."""
-    from tensorflow.python.eager import context
-
-    trained.save(tmp_path / "model.keras")
-    model, (images, labels) = zoo.load(tmp_path / "model.keras"), bars(16)
-    context.enable_run_metadata()
-    try:
-        model.train_on_batch(images, model.as_arrays(conditions(model, labels)))
-        graphs = [x.post_optimization_graph for x in context.export_run_metadata().function_graphs]
-    finally:
-        context.disable_run_metadata()
-    nodes = {node.name: node for node in max(graphs, key=lambda graph: len(graph.node)).node}
+    _, model, _, graph = reloaded
+    nodes = {node.name: node for node in graph.node}
     inputs = {k: [x.lstrip("^").partition(":")[0] for x in v.input] for k, v in nodes.items()}
     before = {}
     for name in graphlib.TopologicalSorter(inputs).static_order():

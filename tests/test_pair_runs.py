@@ -1,12 +1,10 @@
 """Whole runs on pairs: recipes, channels, resuming, and what happens with no network."""
 
 import json
-import runpy
-import sys
 
 import numpy as np
 import pytest
-from conftest import PLAIN, ROOT, bars, column_maps, contents, sketches
+from conftest import PLAIN, bars, column_maps, contents, sketches
 
 import zoo
 from zoo.evaluation import pair_scorer
@@ -26,12 +24,10 @@ def pairs_file(folder, inputs=1, targets=1):
     ("entry", "inputs", "targets"), [("pix2pix", 1, 3), ("pix2pix", 3, 1), ("spade", 0, 3)]
 )
 def test_offline_a_recipe_trains_scores_and_exports(
-    entry, inputs, targets, offline, capfd, tmp_path, monkeypatch
+    entry, inputs, targets, offline, capfd, tmp_path, recipe
 ):
     data, out = pairs_file(tmp_path, inputs, targets), tmp_path / "run"
-    words = ["--data", data, "--out", out, "--steps", 2, "--set", "width=2"]
-    monkeypatch.setattr(sys, "argv", ["recipe", *map(str, words)])
-    runpy.run_path(ROOT / "recipes" / f"{entry}.py", run_name="__main__")
+    recipe(entry, "--data", data, "--out", out, "--steps", 2, "--set", "width=2")
     said = capfd.readouterr().err
     assert "Training goes on without" in said and "the scores are L1 and SSIM" in said
     exported = zoo.load(out / "export")

@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from conftest import NAMES, ROOT, SMALL, bars, captions, contents
+from conftest import NAMES, ROOT, SMALL, bars, captions, contents, python
 from PIL import Image
 
 import zoo

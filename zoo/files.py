@@ -62,6 +62,11 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
 
 
+def copy_file(source: Path, path: Path) -> None:
+    with replacing(path) as draft:
+        shutil.copyfile(source, draft)
+
+
 def write_json(path: Path, content: Any) -> None:
     with replacing(path) as draft:
         text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"

@@ -1,7 +1,6 @@
 """A small classifier, trained once on the real images, that lends its features to the scores."""
 
 import math
-import shutil
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
@@ -13,7 +12,7 @@ from tqdm import trange
 
 from zoo.data.batches import Batches
 from zoo.data.labelled import LabelledDataset
-from zoo.files import cache_folder, replacing
+from zoo.files import cache_folder, copy_file, replacing
 from zoo.framework import keras
 from zoo.training.backend import backend
 from zoo.training.networks import seeded_weights
@@ -48,8 +47,7 @@ class Learner(ABC):
             with replacing(cached) as draft:
                 np.savez(draft, *self.network.get_weights())
         if kept_at:
-            with replacing(kept_at) as draft:
-                shutil.copyfile(cached, draft)
+            copy_file(cached, kept_at)
 
     @abstractmethod
     def identity(self) -> object:

@@ -2,7 +2,6 @@
 
 import math
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -34,7 +33,7 @@ from zoo.export.handover import check_ours, hand_over, written_earlier
 from zoo.export.runners import RUNNERS, Runner
 from zoo.export.vector import Vector
 from zoo.export.writers import WRITERS, standalone_generator, write_keras
-from zoo.files import PathLike, check_writable, replacing
+from zoo.files import PathLike, check_writable, copy_file
 from zoo.framework import keras
 from zoo.limits import check_source_size
 from zoo.sampling import noise_source
@@ -100,8 +99,7 @@ def export(model: Any, out: PathLike, order: Order) -> dict[str, Any]:
         if stale := {k: v for k, v in written_earlier(earlier).items() if k not in listed}:
             card["left_over"] = stale
         if is_alone:
-            with replacing(out) as draft:
-                shutil.copyfile(path, draft)
+            copy_file(path, out)
         else:
             hand_over(path, card, out)
     if names := [name for name in stale if (out / name).exists()]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from zoo.errors import InputError
 from zoo.export.card import CARD_FILE, RUNTIME_FILES, checksum
-from zoo.files import check_writable, replacing, scratch_folder, write_json
+from zoo.files import check_writable, copy_file, replacing, scratch_folder, write_json
 
 
 def written_earlier(card: dict[str, Any]) -> dict[str, str]:
@@ -37,8 +37,7 @@ def hand_over(path: Path, card: dict[str, Any], out: Path) -> None:
     with scratch_folder(out) as scratch:
         new, old = scratch / "new", scratch / "old"
         for part, name in zip(parts, names, strict=True):
-            with replacing(new / name) as draft:
-                shutil.copyfile(part, draft)
+            copy_file(part, new / name)
         write_json(new / CARD_FILE, card)
         names.append(Path(CARD_FILE))
         for name in names:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import shutil
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from zoo.data import Dataset
 from zoo.errors import TrainingDiverged
 from zoo.evaluation import plots
 from zoo.evaluation.scorer import describe, full_report, scorer_for
-from zoo.files import replacing, write_json
+from zoo.files import copy_file, replacing, write_json
 from zoo.loading import load, stored_record
 from zoo.runs.folder import RunFolder
 from zoo.terminal import say
@@ -29,11 +28,6 @@ GLIMPSES = (100, 250, 500)  # steps that get a picture: a score would cost more 
 def is_scoring_step(step: int) -> bool:
     """By step and not by the clock, so that a broken run finds the same best checkpoint."""
     return step in EARLY_SCORES or step % SCORE_STEPS == 0
-
-
-def _copy(source: Path, path: Path) -> None:
-    with replacing(path) as draft:
-        shutil.copyfile(source, draft)
 
 
 class Journal:
@@ -113,7 +107,7 @@ class Journal:
     def _commit(self, same: Path | None = None) -> None:
         """Written after all else: what `last.keras` has reached is complete."""
         if same:
-            _copy(same, self.folder.last)
+            copy_file(same, self.folder.last)
         else:
             self._write_model(self.folder.last)
         self.saved_step = self.model.record.steps
@@ -136,7 +130,7 @@ class Journal:
         self._settle()
         grid = self._draw_grid()
         if not self.best:
-            _copy(grid, self.folder.grid)
+            copy_file(grid, self.folder.grid)
 
     def score_and_save(self) -> dict[str, str]:
         """Return the main score, for the progress bar."""
@@ -151,7 +145,7 @@ class Journal:
         if is_best := self._is_best(scores):
             self.best = scores
             self.folder.report.unlink(missing_ok=True)
-            _copy(grid, self.folder.grid)
+            copy_file(grid, self.folder.grid)
             self._write_model(self.folder.best)
         panels = self.scorer.panels(scores)
         plots.save_curves(self.rows, panels, self.folder.curves)

@@ -44,9 +44,10 @@ def lead(model: ZooModel, batches: Batches, budget: Budget, journal: Journal, de
             spent = budget.spent(record.steps, record.seconds)
             journal.note_step(losses)
 
-            if record.steps in GLIMPSES:
+            is_scored = spent >= budget.total or is_scoring_step(record.steps)
+            if record.steps in GLIMPSES and not is_scored:  # scoring draws the same grid
                 journal.glimpse()
-            if spent >= budget.total or is_scoring_step(record.steps):
+            if is_scored:
                 shown = journal.score_and_save()
                 saved_at = time.monotonic()
             elif (now := time.monotonic()) - saved_at > interval:

@@ -7,7 +7,6 @@ import pytest
 from conftest import PLAIN, bars, column_maps, contents, sketches
 
 import zoo
-from zoo.evaluation import pair_scorer
 
 SETTINGS = PLAIN | {"batch_size": 4}
 
@@ -38,8 +37,7 @@ def test_offline_a_recipe_trains_scores_and_exports(
     assert "2 held-out pairs" in report["protocol"] and not any("kid" in key for key in report)
 
 
-def test_a_run_on_imagenet_features_resumes_exactly(online, tmp_path, request, monkeypatch):
-    monkeypatch.setattr(pair_scorer, "LEAST_SAMPLES", 10)
+def test_a_run_on_imagenet_features_resumes_exactly(online, tmp_path, request):
     data = pairs_file(tmp_path, 0)
     settings = SETTINGS | {"critic": 1, "perceptual": 4}
     for out, steps in [("broken", 2), ("broken", 4), ("whole", 4)]:
@@ -47,7 +45,7 @@ def test_a_run_on_imagenet_features_resumes_exactly(online, tmp_path, request, m
     broken, whole = (zoo.load(tmp_path / run / "last.keras") for run in ("broken", "whole"))
     assert all(map(np.array_equal, broken.get_weights(), whole.get_weights(), strict=True))
     last = json.loads((tmp_path / "whole" / "log.jsonl").read_text().splitlines()[-1])
-    names = ["d_critic_loss", "perceptual_loss", "matching_loss", "kid_resnet18_10"]
+    names = ["d_critic_loss", "perceptual_loss", "matching_loss", "kid_resnet18_100"]
     assert all(last[name] > 0 for name in names)
 
     request.getfixturevalue("offline")

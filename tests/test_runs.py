@@ -23,7 +23,7 @@ from zoo.runs.folder import RunFolder
 from zoo.runs.session import Session
 from zoo.training.watch import all_finite, state_variables
 
-STEPS = 520
+STEPS = 1020  # past the first score, so that there are two checkpoints to choose from
 OFTEN = "import zoo.cli, zoo.runs.loop; zoo.runs.loop.SAVE_SECONDS = 0.2; zoo.cli.main()"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
 
@@ -71,7 +71,7 @@ def finished(unbroken, tmp_path):
 
 def test_the_run_folder(unbroken, bars_file):
     rows = log(unbroken)
-    assert [row["step"] for row in rows] == [*range(0, 501, 50), STEPS]
+    assert [row["step"] for row in rows] == [*range(0, 1001, 50), STEPS]
     assert rows[0]["d_loss"] == pytest.approx(1.386, abs=0.3)
     best = min(
         (row for row in rows if "coverage" in row), key=lambda row: class_scorer.rank(row, 600)
@@ -83,7 +83,8 @@ def test_the_run_folder(unbroken, bars_file):
     assert json.loads((unbroken / "report.json").read_text())["accuracy"] == best["accuracy"]
     assert Image.open(unbroken / "grid.png").size == (3 * 18 - 2, 8 * 18 - 2)
     assert np.asarray(Image.open(unbroken / "losses.png")).std() > 0
-    assert [int(x.stem[-7:]) for x in sorted(unbroken.glob("grids/*"))] == [100, 250, 500, STEPS]
+    drawn = [int(x.stem[-7:]) for x in sorted(unbroken.glob("grids/*"))]
+    assert drawn == [100, 250, 500, 1000, STEPS]
     (events,) = (unbroken / "tensorboard").iterdir()
     assert b"d_loss" in events.read_bytes() and b"PNG" in events.read_bytes()
     for content in contents(unbroken).values():
@@ -117,7 +118,7 @@ def test_kills_ctrl_c_a_full_disk_and_a_move_change_nothing(unbroken, bars_file,
     assert "Traceback" not in result.stderr
     assert stored_record(run / "last.keras").steps == stopped_at
 
-    process = start(bars_file, run, until_step=250)  # it is writing its checkpoints now
+    process = start(bars_file, run, until_step=1000)  # it is writing its checkpoints now
     time.sleep(0.1)
     process.kill()
     process.wait()

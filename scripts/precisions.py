@@ -17,7 +17,7 @@ from benchmarks.measuring import file_seconds
 import zoo
 from zoo import presets
 from zoo.data.loader import load_data_for
-from zoo.evaluation.scorer import scorer_for
+from zoo.evaluation.scorer import full_report, scorer_for
 from zoo.export.card import PRECISIONS
 
 
@@ -34,7 +34,7 @@ def rows(name: str, sets: Path, work: Path) -> None:
         except zoo.InputError as error:
             click.echo(f"| | {precision} | refused: {error} |")
             continue
-        report = scorer.report(zoo.load(work), None)
+        report = full_report(zoo.load(work), scorer)
         key = next((key for key in report if key.startswith("kid")), "frechet_distance")
         exact = exact or report[key]
         cells = [

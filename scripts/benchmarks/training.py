@@ -85,7 +85,7 @@ def entries(work: Path, data: str) -> None:
 def time_journal(entry: str, run: RunFolder, model: Any, dataset: Dataset, step: float) -> None:
     """A default run takes ten minutes, so this adds up its parts' times, from an empty cache."""
     from zoo.runs.journal import GLIMPSES, Journal, is_scoring_step
-    from zoo.runs.loop import save_interval
+    from zoo.runs.loop import SAVE_SECONDS
 
     run.classifier.unlink(missing_ok=True)
     for name in ("classifiers", "features"):
@@ -100,7 +100,7 @@ def time_journal(entry: str, run: RunFolder, model: Any, dataset: Dataset, step:
     parts = {
         "scores": first + scorings * score,
         "pictures": len(GLIMPSES) * glimpse,
-        "saves": save * budget / save_interval(save),
+        "saves": save * budget / SAVE_SECONDS,
         "final report": report,
     }
     show(f"{entry}: scores, pictures and checkpoints", sum(parts.values()), budget, "a default run")

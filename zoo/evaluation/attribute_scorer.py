@@ -1,5 +1,6 @@
 """Scores for attributes: how like real images the samples are, and how well they follow each."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from zoo.data.attributed import AttributedDataset
 from zoo.evaluation.classifier import Learner, convnet
 from zoo.evaluation.feature_scorer import MOST_IMAGES, MatchScorer, spread
-from zoo.evaluation.scorer import SEED, named_scores
+from zoo.evaluation.scorer import SEED, Scores, named_scores
 from zoo.framework import keras
 from zoo.sampling import Sampler
 
@@ -52,33 +53,31 @@ class AttributeScorer(MatchScorer):
         pairs = ((said[:, own].ravel(), found[:, own].ravel()) for own in slots)
         return [float(a @ b / max(np.sqrt((a @ a) * (b @ b)), 1e-9)) for a, b in pairs]
 
-    def _measure(self, model: Sampler, count: int) -> tuple[dict[str, Any], list[float]]:
-        chosen, read, fake = self.chosen(count), [], list[np.ndarray]()
-        for images in model.generate_batches(self.data.inputs(chosen), SEED):
+    def _samples(self, model: Sampler) -> Iterator[np.ndarray]:
+        return model.generate_batches(self.data.inputs(self.chosen), SEED)
+
+    def score(self, model: Sampler) -> Scores:
+        read, fake = [], list[np.ndarray]()
+        for images in self._samples(model):
             read.append(self.gauge(images))
             fake += self.features_of([images])
-        matches = self._matches(chosen, read)
-        protocol = f"attribute match of {count:,} samples, on the rows of {self.origin(chosen)}"
-        scores = {self.match: float(np.mean(matches)), "protocol": protocol}
-        return self.with_kid(scores, fake), matches
+        match = float(np.mean(self._matches(self.chosen, read)))
+        protocol = f"attribute match of {self.count:,} samples, on the rows of {self.origin}"
+        return self.with_kid({self.match: match, "protocol": protocol}, fake)
 
-    def score(self, model: Sampler) -> dict[str, Any]:
-        return self._measure(model, 200)[0]
-
-    def report(self, model: Sampler, nearest: Path | None) -> dict[str, Any]:
-        scores, matches = self._measure(model, MOST_IMAGES)
+    def details(self, model: Sampler, scores: Scores, nearest: Path | None) -> Scores:
+        matches = self._matches(self.chosen, list(map(self.gauge, self._samples(model))))
         some = spread(self.indices, MOST_IMAGES)
         real = self._matches(some, list(map(self.gauge, self.data.chunks(some))))
         rows = zip(self.data.reading.names, matches, real, strict=True)
         return {
-            **scores,
             "real_attribute_match": float(np.mean(real)),
             "attributes": [{"name": name, "match": a, "real_match": b} for name, a, b in rows],
             **self.closer_look(model, nearest),
         }
 
     @staticmethod
-    def describe(report: dict[str, Any]) -> list[str]:
+    def describe(report: Scores) -> list[str]:
         lines = named_scores(report, "attribute_match", "real_attribute_match", "variety")
         lines += [
             f"{row['match']:10.3f}  for {row['name']}, and {row['real_match']:.3f} on real images"

@@ -17,14 +17,12 @@ RELIABLE_COUNT = 500  # fewer images than this cannot pin down a covariance of 1
 COPIES_WORTH_A_WARNING = 0.05
 
 
-def report(model: Any, scorer: ClassScorer, nearest: Path | None) -> dict[str, Any]:
+def details(model: Any, scorer: ClassScorer, nearest: Path | None) -> dict[str, Any]:
     data, real = scorer.data, scorer.real
     model_labels = model.condition.match(data.class_names)
-    fake = scorer.sample(model, scorer.labels, model_labels)
     held_out = np.isin(scorer.indices, data.held_out)
     right = (real.predicted == real.labels)[held_out]
-    report = {
-        **scorer.overall(fake),
+    report: dict[str, Any] = {
         **scorer.imagenet_scores(model, model_labels),
         "real_accuracy": float(right.mean()) if len(right) else None,
         "classes": _class_reports(model, scorer, model_labels),

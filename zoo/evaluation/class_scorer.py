@@ -12,11 +12,11 @@ from zoo.evaluation import class_report, metrics
 from zoo.evaluation.class_report import RELIABLE_COUNT
 from zoo.evaluation.classifier import FEATURES, VERSION, Classifier
 from zoo.evaluation.features import features_or_none
-from zoo.evaluation.scorer import SEED, Scorer
+from zoo.evaluation.scorer import SEED, Scorer, Scores
 from zoo.sampling import Sampler
 
 MOST_IMAGES = 5000
-IMAGENET_IMAGES = 1000
+IMAGENET_IMAGES, IMAGENET_IMAGES_IN_A_RUN = 1000, 500
 
 
 class Described(NamedTuple):
@@ -32,6 +32,7 @@ class ClassScorer(Scorer):
 
     def __init__(self, data: LabelledDataset, features: str | None, kept_at: Path | None) -> None:
         self.data, self.features = data, features
+        self.imagenet_count = IMAGENET_IMAGES_IN_A_RUN if kept_at else IMAGENET_IMAGES
         self.classifier = Classifier(data, kept_at)
         affordable = MOST_IMAGES * 32**2 // math.prod(data.image_shape[:2])
         self.count = int(np.clip(affordable, 512, MOST_IMAGES))
@@ -55,11 +56,8 @@ class ClassScorer(Scorer):
         """`model_labels` gives the model's label for each class of the data."""
         return self.classify(labels, model.generate_batches({"label": model_labels[labels]}, SEED))
 
-    def score(self, model: Sampler) -> dict[str, Any]:
-        same = np.arange(len(self.data.class_names), dtype=np.int32)
-        return self.overall(self.sample(model, self.labels, same))
-
-    def overall(self, fake: Described) -> dict[str, Any]:
+    def score(self, model: Any) -> Scores:
+        fake = self.sample(model, self.labels, model.condition.match(self.data.class_names))
         held_out = len(np.intersect1d(self.indices, self.data.held_out))
         covered = metrics.covered(self.real.features, self.radii, fake.features)
         return {
@@ -73,35 +71,35 @@ class ClassScorer(Scorer):
             ),
         }
 
-    def imagenet_scores(self, model: Sampler, model_labels: np.ndarray) -> dict[str, Any]:
+    def imagenet_scores(self, model: Sampler, model_labels: np.ndarray) -> Scores:
         """For colour images. They take too long to be worth it at every checkpoint."""
         if self.data.image_shape[2] == 1 and not self.features:
             return {}
         if not (features := features_or_none(self.features, "those of the zoo's own classifier")):
             return {}
-        count = min(IMAGENET_IMAGES, self.count)
+        count = min(self.imagenet_count, self.count)
         labels = model_labels[self.labels[np.arange(count) * self.count // count]]
         fake = features(model.generate_batches({"label": labels}, SEED))
-        some = np.random.RandomState(0).permutation(self.indices)[:IMAGENET_IMAGES]
+        some = np.random.RandomState(0).permutation(self.indices)[: self.imagenet_count]
         real = features.of_data(self.data, some)
         return features.scores(real, fake) | {"imagenet_protocol": features.protocol(real, fake)}
 
-    def rank(self, scores: dict[str, Any]) -> float:
+    def rank(self, scores: Scores) -> float:
         return rank(scores, len(self.data))
 
-    def panels(self, scores: dict[str, Any]) -> dict[str, list[str]]:
+    def panels(self, scores: Scores) -> dict[str, list[str]]:
         return {
             "Frechet distance (lower is better)": ["frechet_distance"],
             "accuracy and coverage": ["accuracy", "coverage"],
         }
 
-    def report(self, model: Sampler, nearest: Path | None) -> dict[str, Any]:
-        return class_report.report(model, self, nearest)
+    def details(self, model: Sampler, scores: Scores, nearest: Path | None) -> Scores:
+        return class_report.details(model, self, nearest)
 
     describe = staticmethod(class_report.describe)
 
 
-def rank(scores: dict[str, Any], real_images: int) -> float:
+def rank(scores: Scores, real_images: int) -> float:
     """Lower is better. Once the distance has levelled off, the other two tell checkpoints apart.
 
     Against few real images the distance is mostly chance, and tends to favour early, blurred ones.

@@ -8,40 +8,35 @@ import numpy as np
 
 from zoo.data.unlabelled import UnlabelledDataset
 from zoo.evaluation.classifier import Classifier
-from zoo.evaluation.feature_scorer import MOST_IMAGES, FeatureScorer, kid_panel
-from zoo.evaluation.scorer import SEED, named_scores
-
-MOST_IN_A_RUN = 200
+from zoo.evaluation.feature_scorer import FeatureScorer, collapse_warnings, kid_panel
+from zoo.evaluation.scorer import SEED, Scores, named_scores
 
 
 class CodeScorer(FeatureScorer):
     data: UnlabelledDataset
     without_features = "of variety alone; a run keeps its latest model"
 
-    def _variety(self, model: Any) -> dict[str, Any]:
+    def _variety(self, model: Any) -> float:
         """Over all codes: one category alone is rightly less varied than the data."""
         count = int(np.clip(4 * math.prod(model.condition.sizes), 32, 256))
         made = model.generate_batches(model.condition.sample_inputs(count), SEED)
-        return self.variety_and_warnings(np.concatenate(list(made)))
+        return self.variety_of(np.concatenate(list(made)))
 
-    def _measure(self, model: Any, count: int) -> dict[str, Any]:
-        made = model.generate_batches(model.condition.sample_inputs(count), SEED)
-        scores = self._variety(model) | {"protocol": "variety over all codes"}
+    def score(self, model: Any) -> Scores:
+        made = model.generate_batches(model.condition.sample_inputs(self.count), SEED)
+        scores = {"variety": self._variety(model), "protocol": "variety over all codes"}
         return self.with_kid(scores, self.features_of(made))
 
-    def score(self, model: Any) -> dict[str, Any]:
-        return {k: v for k, v in self._measure(model, MOST_IN_A_RUN).items() if k != "warnings"}
-
-    def panels(self, scores: dict[str, Any]) -> dict[str, list[str]]:
+    def panels(self, scores: Scores) -> dict[str, list[str]]:
         bound = {"mutual information, at least (nats)": ["information_bound"]}
         return kid_panel(scores, "variety") | bound
 
-    def report(self, model: Any, nearest: Path | None) -> dict[str, Any]:
+    def details(self, model: Any, scores: Scores, nearest: Path | None) -> Scores:
         inputs = model.condition.sample_inputs(12)
         self.save_nearest(np.concatenate(list(model.generate_batches(inputs, 1))), nearest)
-        return self._measure(model, MOST_IMAGES) | self._purity(model)
+        return self._purity(model) | {"warnings": collapse_warnings(scores["variety"])}
 
-    def _purity(self, model: Any) -> dict[str, Any]:
+    def _purity(self, model: Any) -> Scores:
         """Which class each category of the first code draws, by a classifier of the real images."""
         if not model.condition.sizes or not (labelled := self.data.labelled()):
             return {}
@@ -65,7 +60,7 @@ class CodeScorer(FeatureScorer):
         }
 
     @staticmethod
-    def describe(report: dict[str, Any]) -> list[str]:
+    def describe(report: Scores) -> list[str]:
         lines = named_scores(report, "variety", "purity", "classes_found")
         lines += [
             f"{row['purity']:10.3f}  of category {row['name']} is the class {row['class']}"

@@ -1,5 +1,6 @@
 """Finds samples that are copies of training images."""
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -28,7 +29,10 @@ def thumbnails(images: np.ndarray) -> np.ndarray:
     if factor > 1:
         rows, columns = height // factor, width // factor
         blocks = images[:, : rows * factor, : columns * factor]
-        images = blocks.reshape(count, rows, factor, columns, factor, channels).mean((2, 4))
+        # One axis at a time, since NumPy is slow over a short last one.
+        strips = blocks.reshape(count, rows, factor, -1).sum(2, dtype=np.uint32)
+        sums = strips.reshape(count, rows, columns, factor, channels)
+        images = functools.reduce(np.add, np.moveaxis(sums, 3, 0)) / factor**2
     return images.reshape(count, -1).astype(np.float32) / np.float32(127.5) - 1
 
 

@@ -1,7 +1,6 @@
 """Scores for pairs: how like real images the results are, and how near to their own targets."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -9,16 +8,15 @@ from zoo.conditions.picture import KEPT_SAMPLES
 from zoo.data.paired import PairedDataset
 from zoo.evaluation import pixels
 from zoo.evaluation.feature_scorer import (
-    MOST_IMAGES,
     RELIABLE_COUNT,
     FeatureScorer,
     kid_panel,
     spread,
 )
-from zoo.evaluation.scorer import SEED, named_scores
+from zoo.evaluation.scorer import SEED, Scores, named_scores
 from zoo.sampling import Sampler
 
-LEAST_SAMPLES, MOST_IN_A_RUN = 100, 200
+LEAST_SAMPLES = 100
 SHARPNESS = 0.7, 1.3
 
 
@@ -35,9 +33,9 @@ class PairScorer(FeatureScorer):
             return self.data.held_out, "held-out pairs"
         return np.arange(len(self.data)), "training pairs" if is_own else "pairs"
 
-    def score(self, model: Sampler, most: int = MOST_IN_A_RUN) -> dict[str, Any]:
+    def score(self, model: Sampler) -> Scores:
         data, (pairs, what) = self.data, self._pairs(model)
-        pairs = spread(pairs, most)
+        pairs = spread(pairs, self.count)
         chosen = np.resize(pairs, max(len(pairs), LEAST_SAMPLES))  # again, with other noise
         made = model.generate_stream(map(data.inputs, data.parts(chosen)), SEED)
         done, rows, fake = 0, [], list[np.ndarray]()
@@ -47,20 +45,19 @@ class PairScorer(FeatureScorer):
             rows.append(pixels.compare(images, targets))
             fake += self.features_of([images])
         l1, ssim, steps, real_steps = np.concatenate(rows).mean(0).tolist()
-        scores: dict[str, Any] = {"l1": l1, "ssim": ssim, "sharpness": steps / (real_steps or 1)}
+        scores: Scores = {"l1": l1, "ssim": ssim, "sharpness": steps / (real_steps or 1)}
         protocol = f"L1, SSIM and sharpness of {len(chosen):,} samples from {len(pairs):,} {what}"
         protocol = protocol.removesuffix("s" * (len(pairs) == 1))
         return self.with_kid(scores | {"protocol": protocol}, fake)
 
-    def panels(self, scores: dict[str, Any]) -> dict[str, list[str]]:
+    def panels(self, scores: Scores) -> dict[str, list[str]]:
         return kid_panel(scores, "l1") | {"likeness to the targets": ["ssim", "sharpness"]}
 
-    def report(self, model: Sampler, nearest: Path | None) -> dict[str, Any]:
+    def details(self, model: Sampler, scores: Scores, nearest: Path | None) -> Scores:
         pairs = self._pairs(model)[0]
         inputs = self.data.inputs(spread(pairs, 16))
         one, other = (np.concatenate(list(model.generate_batches(inputs, s))) for s in (1, 2))
-        report = self.score(model, MOST_IMAGES)
-        report["variety"] = float(pixels.compare(one, other)[:, 0].mean())
+        variety = float(pixels.compare(one, other)[:, 0].mean())
         self.save_nearest(one[:KEPT_SAMPLES], nearest)
         warnings = []
         own, given = model.training_data, self.data.about
@@ -70,17 +67,17 @@ class PairScorer(FeatureScorer):
                 "The model's own data has the same name but other content. Any of these pairs that "
                 "it trained on make the scores too good."
             )
-        if not SHARPNESS[0] <= report["sharpness"] <= SHARPNESS[1]:
-            fault = "blurred" if report["sharpness"] < 1 else "noisy"
+        if not SHARPNESS[0] <= scores["sharpness"] <= SHARPNESS[1]:
+            fault = "blurred" if scores["sharpness"] < 1 else "noisy"
             warnings.append(f"The pictures are {fault} beside their targets. Train for longer.")
         if self.features and len(pairs) < RELIABLE_COUNT:
             warnings.append(
                 f"With so few different inputs ({len(pairs)}), KID and the Frechet distance are "
                 "unreliable, and too high. Use them to compare checkpoints."
             )
-        return report | {"warnings": warnings}
+        return {"variety": variety, "warnings": warnings}
 
     @staticmethod
-    def describe(report: dict[str, Any]) -> list[str]:
+    def describe(report: Scores) -> list[str]:
         lines = named_scores(report, "l1", "ssim", "sharpness", "variety")
         return [*lines, f"Measured: {report['protocol']}."]

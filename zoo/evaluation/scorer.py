@@ -8,6 +8,7 @@ from zoo import registry
 from zoo.data import Dataset
 from zoo.sampling import Sampler
 
+Scores = dict[str, Any]
 FORMAT_VERSION = 1  # of a report
 SEED = 2026  # every checkpoint is scored on the same noise
 
@@ -17,7 +18,7 @@ class Scorer(ABC):
 
     Args:
         features: the ImageNet network to score in; by default ResNet-18, if it can be had.
-        kept_at: where a run keeps what was trained for scoring.
+        kept_at: where a run keeps what was trained for scoring. A run scores fewer samples.
     """
 
     data: Dataset
@@ -26,24 +27,24 @@ class Scorer(ABC):
     def __init__(self, data: Any, features: str | None, kept_at: Path | None) -> None: ...
 
     @abstractmethod
-    def score(self, model: Sampler) -> dict[str, Any]:
+    def score(self, model: Sampler) -> Scores:
         """The figures by which a run's checkpoints compare, and their `protocol`."""
 
     @abstractmethod
-    def rank(self, scores: dict[str, Any]) -> float:
+    def rank(self, scores: Scores) -> float:
         """Lower is better. Of two that are equal, a run keeps the later."""
 
     @abstractmethod
-    def panels(self, scores: dict[str, Any]) -> dict[str, list[str]]:
+    def panels(self, scores: Scores) -> dict[str, list[str]]:
         """The scores to plot, under two titles. The first of them is a distance."""
 
     @abstractmethod
-    def report(self, model: Sampler, nearest: Path | None) -> dict[str, Any]:
-        """All that can be said of a model, with its `warnings`."""
+    def details(self, model: Sampler, scores: Scores, nearest: Path | None) -> Scores:
+        """All else that can be said of a model, with its `warnings`."""
 
     @staticmethod
     @abstractmethod
-    def describe(report: dict[str, Any]) -> list[str]: ...
+    def describe(report: Scores) -> list[str]: ...
 
 
 def scorer_for(data: Dataset, features: str | None = None, kept_at: Path | None = None) -> Scorer:
@@ -51,18 +52,27 @@ def scorer_for(data: Dataset, features: str | None = None, kept_at: Path | None 
     return scorer
 
 
-def full_report(model: Sampler, scorer: Scorer, nearest: Path | None = None) -> dict[str, Any]:
-    head = {"format_version": FORMAT_VERSION, "condition": model.condition.kind}
-    return head | {"data": scorer.data.about["name"], **scorer.report(model, nearest)}
+def full_report(
+    model: Sampler, scorer: Scorer, nearest: Path | None = None, scores: Scores | None = None
+) -> Scores:
+    """`scores` are the model's, if the scorer has given them before."""
+    scores = scores or scorer.score(model)
+    return {
+        "format_version": FORMAT_VERSION,
+        "condition": model.condition.kind,
+        "data": scorer.data.about["name"],
+        **scores,
+        **scorer.details(model, scores, nearest),
+    }
 
 
-def describe(report: dict[str, Any]) -> str:
+def describe(report: Scores) -> str:
     """A report as text."""
     lines = registry.scorer_class(report["condition"]).describe(report)
     return "\n".join([*lines, *report["warnings"]])
 
 
-def named_scores(report: dict[str, Any], *names: str) -> list[str]:
+def named_scores(report: Scores, *names: str) -> list[str]:
     """A line for each score in ImageNet features, and each of those named."""
     keys = [key for key in report if key.endswith(tuple("0123456789")) or key in names]
     return [f"{report[key]:10.3f}  {key}" for key in keys]

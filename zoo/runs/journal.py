@@ -23,6 +23,7 @@ from zoo.training.watch import all_finite, state_variables
 LOG_STEPS = 50
 EARLY_SCORES, SCORE_STEPS = (1000,), 2000
 GLIMPSES = (100, 250, 500)  # steps that get a picture: a score would cost more than it tells yet
+QUICK_BATCHES = 2  # to calibrate on between scores, for a picture or a save
 
 
 def is_scoring_step(step: int) -> bool:
@@ -83,9 +84,9 @@ class Journal:
             for name, value in values.items():
                 self.board.add_scalar(name, value, step)
 
-    def _settle(self) -> None:
+    def _settle(self, batches: int | None = QUICK_BATCHES) -> None:
         """Make the model fit to be saved."""
-        self.model.calibrate()
+        self.model.calibrate(batches)
         if not all_finite(variable.numpy() for variable in state_variables(self.model)):
             raise self._diverged()
 
@@ -134,7 +135,7 @@ class Journal:
 
     def score_and_save(self) -> dict[str, str]:
         """Return the main score, for the progress bar."""
-        self._settle()
+        self._settle(batches=None)
         model, step = self.model, self.model.record.steps
         scores = model.record.scores = self.scorer.score(model)
         figures = {name: value for name, value in scores.items() if name != "protocol"}
@@ -155,6 +156,6 @@ class Journal:
 
     def write_report(self) -> None:
         """For the best checkpoint, which the model must hold by now."""
-        report = full_report(self.model, self.scorer, self.folder.nearest)
+        report = full_report(self.model, self.scorer, self.folder.nearest, self.best)
         write_json(self.folder.report, report)
         say(describe(report))

@@ -16,19 +16,14 @@ from zoo.runs.request import Budget
 from zoo.terminal import say
 from zoo.training.model import ZooModel
 
-SAVE_SECONDS = 30
+SAVE_SECONDS = 55  # so that a kill loses less than a minute
 BAR = "{percentage:3.0f}%|{bar}| {remaining} left{postfix}"
-
-
-def save_interval(save_seconds: float) -> float:
-    """Longer for a model that is slow to save, so that saving keeps to its share of the time."""
-    return SAVE_SECONDS * max(1, 2 * save_seconds)
 
 
 def lead(model: ZooModel, batches: Batches, budget: Budget, journal: Journal, devices: Any) -> None:
     """Train until the budget is spent. `model.record` says how far the run has come."""
     train = devices.stepper(model)
-    saved_at, interval = time.monotonic(), float(SAVE_SECONDS)
+    saved_at = time.monotonic()
     started_at = saved_at - model.record.seconds
     spent = budget.spent(model.record.steps, model.record.seconds)
     shown: dict[str, str] = {}
@@ -50,10 +45,9 @@ def lead(model: ZooModel, batches: Batches, budget: Budget, journal: Journal, de
             if is_scored:
                 shown = journal.score_and_save()
                 saved_at = time.monotonic()
-            elif (now := time.monotonic()) - saved_at > interval:
+            elif time.monotonic() - saved_at > SAVE_SECONDS:
                 journal.save()
                 saved_at = time.monotonic()
-                interval = save_interval(saved_at - now)
             if interrupt.is_set():
                 journal.save()
                 say(f"Stopped and saved at step {record.steps:,}. The same command goes on.")

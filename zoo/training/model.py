@@ -123,8 +123,8 @@ class ZooModel(keras.Model, Editor):
         """The same few batches each time, drawn like those of training."""
         raise NotImplementedError
 
-    def calibrate(self) -> None:
-        """Measure the averaged generator's batch-norm statistics.
+    def calibrate(self, most_batches: int | None = None) -> None:
+        """Measure the averaged generator's batch-norm statistics, on up to 64 batches.
 
         `fit` and `zoo.train` do this. After a training loop of your own, call it yourself.
 
@@ -133,7 +133,7 @@ class ZooModel(keras.Model, Editor):
                 gan.train_on_batch(images, labels)
             gan.calibrate()
         """
-        self._measure_statistics(self.typical_inputs())
+        self._measure_statistics(itertools.islice(self.typical_inputs(), most_batches))
 
     @functools.cached_property
     def _measure_statistics(self) -> Callable[[Iterator[Inputs]], None]:

@@ -23,13 +23,19 @@ from zoo.runs.request import Budget
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def _part(about: dict[str, str]) -> tuple[str, str]:
+    """The data set and its split, whether it came from TensorFlow Datasets or a folder."""
+    return about["name"].removeprefix("tfds:"), about.get("split", "train")
+
+
 def adopt(run: Path, data: str | None) -> None:
     settings, plan = presets.settings(run.name), RunFolder(run).stored_plan()
     model, folder = zoo.load(run), presets.folder(run.name)
     followed = plan and (plan.entry, plan.asked) == (settings["entry"], settings["settings"])
     about = {key: value for key, value in settings["data"].items() if key != "published"}
-    if not followed or any(model.record.data.get(k, about[k]) != about[k] for k in about):
+    if not followed or _part(model.record.data) != _part(about):
         raise click.ClickException(f"{run} was not trained with the settings of {run.name}.")
+    about["name"] = model.record.data["name"]
     model.record.data |= about  # a folder does not know its own credit
     model.record.notes = settings.get("notes", "")
     if plan and model.record.steps <= settings["steps"]:  # it may have run in several sittings

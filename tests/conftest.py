@@ -1,4 +1,3 @@
-import gc
 import os
 import random
 import runpy
@@ -23,7 +22,10 @@ os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 # Each of pytest's workers has a core, and more threads would only spin while they wait for one.
 for name in ("TF_NUM_INTRAOP_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(name, "1")
-gc.set_threshold(100_000)  # as the command does
+os.environ.setdefault("TF_NUM_INTEROP_THREADS", "-1")  # ops run on the thread that calls them
+THREADS = {"TF_NUM_INTEROP_THREADS": "2"}  # for tests of replicas, or of what a race would spoil
+LIKE_THE_COMMAND = "import atexit, gc; gc.set_threshold(100_000); atexit.register(gc.freeze)\n"
+exec(LIKE_THE_COMMAND)
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
 needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the public sample data")
@@ -64,6 +66,8 @@ def bar_position(images):
 
 def python(*arguments, env=None, check=True, **options):
     """Run a new interpreter."""
+    if arguments[0] == "-c":
+        arguments = "-c", LIKE_THE_COMMAND + arguments[1], *arguments[2:]
     result = subprocess.run(
         [sys.executable, *map(str, arguments)],
         env=os.environ | (env or {}),

@@ -6,7 +6,17 @@ import json
 
 import numpy as np
 import pytest
-from conftest import NAMES, PLAIN, bar_position, bars, captions, column_maps, python, sketches
+from conftest import (
+    NAMES,
+    PLAIN,
+    THREADS,
+    bar_position,
+    bars,
+    captions,
+    column_maps,
+    python,
+    sketches,
+)
 
 import zoo
 from zoo.registry import ENTRIES, entry_class
@@ -142,7 +152,7 @@ def reloaded(trained, tmp_path_factory):
 @pytest.mark.parametrize(("backend", "tolerance"), [("tensorflow", 0), ("jax", 2e-4)])
 def test_a_new_process_takes_the_same_next_step(trained, reloaded, tmp_path, backend, tolerance):
     folder, here, losses, _ = reloaded
-    python("-c", GO_ON, folder, cwd=tmp_path, env={"KERAS_BACKEND": backend})
+    python("-c", GO_ON, folder, cwd=tmp_path, env=THREADS | {"KERAS_BACKEND": backend})
     labels = np.load(folder / "asked.npy")
     with np.load(tmp_path / "result.npz") as there:
         assert np.abs(there["pictures"] - trained.generate(labels, seed=3).astype(int)).max() <= 1

@@ -11,7 +11,7 @@ import time
 import keras
 import numpy as np
 import pytest
-from conftest import NAMES, SMALL, bar_position, bars, contents, python
+from conftest import NAMES, SMALL, THREADS, bar_position, bars, contents, python
 from PIL import Image
 
 import zoo
@@ -58,7 +58,7 @@ def start(data, run, until_step):
 @pytest.fixture(scope="module")
 def unbroken(bars_file, tmp_path_factory):
     run = tmp_path_factory.mktemp("unbroken") / "run"
-    result = python("-m", "zoo", *arguments(bars_file, run, "--tensorboard"))
+    result = python("-m", "zoo", *arguments(bars_file, run, "--tensorboard"), env=THREADS)
     assert "left" in result.stderr and "first discriminator loss" in result.stderr
     assert not any(noise in result.stderr for noise in ("oneDNN", "absl", "WARNING", "cuda"))
     return run

@@ -1,5 +1,6 @@
 """The `zoo` command. Each job imports what it needs when it runs, so the rest starts at once."""
 
+import atexit
 import functools
 import gc
 import io
@@ -369,6 +370,7 @@ def main() -> None:
 
 def _run(command: click.Command, **arguments: Any) -> None:
     gc.set_threshold(100_000)  # importing Keras and tracing make millions of objects that all stay
+    atexit.register(gc.freeze)  # or Python spends a second on them as it leaves
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

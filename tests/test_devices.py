@@ -10,7 +10,7 @@ import sys
 import keras
 import numpy as np
 import pytest
-from conftest import NAMES, SMALL, bar_position, bars, python
+from conftest import NAMES, SMALL, THREADS, bar_position, bars, python
 
 import zoo
 
@@ -48,7 +48,7 @@ zoo.train(mixed, data, f"{folder}/run", steps=3).export(f"{folder}/export")
 
 
 def test_a_step_on_two_replicas_equals_one_on_the_whole_batch(bars_file, tmp_path):
-    python("-c", MIRRORED, tmp_path, bars_file)
+    python("-c", MIRRORED, tmp_path, bars_file, env=THREADS)
     with np.load(tmp_path / "alone.npz") as alone, np.load(tmp_path / "shared.npz") as shared:
         for name in alone:
             np.testing.assert_allclose(shared[name], alone[name], atol=1e-4, err_msg=name)
@@ -69,7 +69,7 @@ def train_on_two_workers(data, folder, steps):
         workers.append(
             subprocess.Popen(
                 [sys.executable, "-m", "zoo", *map(str, words), "--steps", str(steps)],
-                env=os.environ | {"TF_CONFIG": config},
+                env=os.environ | THREADS | {"TF_CONFIG": config},
             )
         )
     try:
@@ -150,3 +150,27 @@ def test_jax_trains_and_resumes_without_tensorflow_and_its_run_exports(bars_file
     assert all(map(np.array_equal, broken.get_weights(), whole.get_weights(), strict=True))
     exported = zoo.load(tmp_path / "export").generate([0, 1, 2], seed=0)
     assert np.abs(exported - np.load(tmp_path / "pictures.npy").astype(int)).max() <= 1
+
+
+FIRST_WEIGHTS = """
+import jax, keras, numpy as np, zoo
+compiled = []
+jax.monitoring.register_event_duration_secs_listener(
+    lambda event, seconds, fun_name="", **_: compiled.append(fun_name)
+)
+kernels = []
+for seed in (0, 0, 1):
+    keras.utils.set_random_seed(seed)
+    gan = zoo.ProjectionGAN(3, (16, 16, 1))
+    kernels.append(gan.generator.get_layer("dense").kernel.numpy())
+assert np.array_equal(kernels[0], kernels[1]) and not np.array_equal(kernels[0], kernels[2])
+assert abs(kernels[0].std() - 0.02) < 0.001
+zoo.load("text-flowers")
+assert not [name for name in compiled if "normal" in name or "uniform" in name], compiled
+keras.layers.Dense(3).build((1, 5))  # one's own layers are left alone
+assert "jit(_uniform)" in compiled
+"""
+
+
+def test_jax_compiles_nothing_to_draw_first_weights():
+    python("-c", FIRST_WEIGHTS, env={"KERAS_BACKEND": "jax"})

@@ -16,10 +16,9 @@ from zoo.layers.blocks import leaky
 from zoo.limits import check_image_shape
 from zoo.settings import number
 from zoo.training.backend import backend
-from zoo.training.checks import global_policy
 from zoo.training.class_model import ClassModel, SlimSettings
 from zoo.training.model import Losses, Tensor, differentiate
-from zoo.training.networks import call_network
+from zoo.training.networks import building, call_network
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ class ConditionalVAE(ClassModel):
         super().__init__({}, **options)
         self.take_condition(ClassCondition(class_names_from(num_classes, class_names)))
         self.image_shape = check_image_shape(image_shape)
-        with global_policy(self.dtype_policy):
+        with building(self.dtype_policy):
             self.encoder, decoder = self.build_encoder(), self.build_generator()
         self.adopt_generator(decoder, {})
 

@@ -15,7 +15,7 @@ from zoo.data.labelled import LabelledDataset
 from zoo.files import cache_folder, copy_file, replacing
 from zoo.framework import keras
 from zoo.training.backend import backend
-from zoo.training.networks import seeded_weights
+from zoo.training.networks import building, seeded_weights
 
 VERSION = 1  # part of every score's protocol: raise it when the network or its training changes
 FEATURES = 128
@@ -35,7 +35,7 @@ class Learner(ABC):
 
     def __init__(self, data: Any, kept_at: Path | None = None) -> None:
         self.data = data
-        with seeded_weights(0):
+        with seeded_weights(0), building("float32"):
             self.network = self.build()
         self._run = backend.compiled_inference(self.network)
         key = zlib.crc32(ascii(self.identity()).encode())

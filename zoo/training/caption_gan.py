@@ -19,10 +19,10 @@ from zoo.limits import check_image_shape
 from zoo.sampling import noise_source
 from zoo.settings import number
 from zoo.training import draws
-from zoo.training.checks import check_images, dtype_name, global_policy
+from zoo.training.checks import check_images, dtype_name
 from zoo.training.feature_gan import FeatureGAN, FeatureSettings, Seen
 from zoo.training.model import Tensor
-from zoo.training.networks import call_network
+from zoo.training.networks import array_function, building
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class CaptionGAN(FeatureGAN):
         else:
             self.condition = EmbeddingCondition(embedding_dim).with_samples(samples)
         self.image_shape = check_image_shape(image_shape)
-        with global_policy(self.dtype_policy):
+        with building(self.dtype_policy):
             self.image_encoder = text.image_encoder(self.image_shape, self.settings.text_dim)
             networks = self.build_generator(), self.build_discriminator()
         self.adopt(*networks, {})
@@ -145,5 +145,5 @@ class CaptionGAN(FeatureGAN):
     def blender(self, inputs: Inputs) -> Blender:
         """Captions mix as their vectors do, just as in training."""
         encoder, painter = map(self.ema_generator.get_layer, ("text_encoder", "painter"))
-        vectors = {"text": np.asarray(call_network(encoder, inputs))}
-        return Blender(vectors, lambda mixed: np.asarray(call_network(painter, mixed)))
+        vectors = {"text": array_function(encoder)(inputs)}
+        return Blender(vectors, array_function(painter))

@@ -4,8 +4,6 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import keras
-
 from zoo.errors import InputError
 
 
@@ -33,13 +31,3 @@ def explained(rule: str) -> Iterator[None]:
         yield
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{rule}: {error}") from error
-
-
-@contextlib.contextmanager
-def global_policy(policy: keras.DTypePolicy) -> Iterator[None]:
-    before = keras.config.dtype_policy()
-    keras.config.set_dtype_policy(policy)
-    try:
-        yield
-    finally:
-        keras.config.set_dtype_policy(before)

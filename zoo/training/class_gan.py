@@ -14,11 +14,11 @@ from zoo.conditions.classes import ClassCondition, class_names_from
 from zoo.errors import InputError
 from zoo.limits import check_image_shape
 from zoo.settings import number
-from zoo.training.checks import explained, global_policy
+from zoo.training.checks import explained
 from zoo.training.class_model import ClassModel, SlimSettings
 from zoo.training.gan import GAN, GANSettings
 from zoo.training.model import Tensor
-from zoo.training.networks import call_network
+from zoo.training.networks import building, call_network
 from zoo.training.optimizers import ramp
 
 
@@ -88,7 +88,7 @@ class ClassGAN(ClassModel, GAN):
             with explained(f"The discriminator does not fit {type(self).__name__}"):
                 image = ops.zeros((1, *self.image_shape))
                 self.check_discriminator(discriminator, image, example["label"])
-        with global_policy(self.dtype_policy):
+        with building(self.dtype_policy):
             generator = self.build_generator() if generator is None else generator
             discriminator = self.build_discriminator() if discriminator is None else discriminator
         self.adopt(generator, discriminator, example)

@@ -18,7 +18,7 @@ from zoo.settings import number
 from zoo.training.backend import backend
 from zoo.training.checks import check_images, dtype_name
 from zoo.training.model import ModelSettings, Tensor, ZooModel
-from zoo.training.networks import call_network
+from zoo.training.networks import array_function
 
 
 @dataclass(frozen=True)
@@ -117,4 +117,4 @@ class ClassModel(ZooModel):
         vectors = {name: keras.Input((size,), name=name) for name, size in sizes.items()}
         network = keras.models.clone_model(self.ema_generator, vectors, lambda layer: layer)
         one_hots = np.equal.outer(inputs["label"], range(self.num_classes)).astype(np.float32)
-        return Blender({"label": one_hots}, lambda mixed: np.asarray(call_network(network, mixed)))
+        return Blender({"label": one_hots}, array_function(network))

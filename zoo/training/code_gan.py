@@ -15,9 +15,10 @@ from zoo.limits import check_image_shape
 from zoo.sampling import noise_source
 from zoo.settings import number
 from zoo.training import draws
-from zoo.training.checks import check_images, global_policy
+from zoo.training.checks import check_images
 from zoo.training.gan import GAN, GANSettings
 from zoo.training.model import Tensor
+from zoo.training.networks import building
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class CodeGAN(GAN):
         self.condition = CodeCondition.of(
             self.settings.categories, self.settings.continuous, code_names
         )
-        with global_policy(self.dtype_policy):
+        with building(self.dtype_policy):
             networks = self.build_generator(), self.build_discriminator()
         self.adopt(*networks, {})
 

@@ -12,9 +12,9 @@ from zoo.layers.critic import feature_critic
 from zoo.pretrained import hub, mobilenet
 from zoo.settings import number
 from zoo.terminal import say
-from zoo.training.checks import global_policy
 from zoo.training.gan import GAN, GANSettings
 from zoo.training.model import Losses, Tensor
+from zoo.training.networks import building
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class FeatureGAN(GAN):
         return feature_critic()
 
     def adopt(self, generator: keras.Model, discriminator: keras.Model, example: Inputs) -> None:
-        with global_policy(self.dtype_policy):
+        with building(self.dtype_policy):
             self.critic = self.build_critic() if self.settings.critic else None
         self.uses_features = self.wants_features()
         self.trains_on_features = self.add_state("trains_on_features")

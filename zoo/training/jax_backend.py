@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any
+from unittest import mock
 
 import jax
 import keras
@@ -117,6 +118,20 @@ def alone() -> Iterator[None]:
         yield
     finally:
         lazy._available = before
+
+
+@contextlib.contextmanager
+def quick_initialisers() -> Iterator[None]:
+    """Have NumPy draw the first weights. JAX would compile for a second for each new shape."""
+    from keras.src.backend.numpy import random
+    from keras.src.initializers import random_initializers
+
+    draw_seed = random.draw_seed
+    with (
+        mock.patch.object(random, "draw_seed", lambda seed: np.asarray(draw_seed(seed))),
+        mock.patch.object(random_initializers, "random", random),
+    ):
+        yield
 
 
 def sum_over_replicas(value: Tensor) -> Tensor:

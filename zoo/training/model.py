@@ -73,7 +73,8 @@ class ZooModel(keras.Model, Editor):
     def adopt_generator(self, generator: keras.Model, example: Inputs) -> None:
         """A constructor's last call. `example` is one row of the generator's inputs."""
         self.generator = generator
-        self.ema_generator = averaging.float32_copy(generator)
+        with backend.quick_initialisers():
+            self.ema_generator = averaging.float32_copy(generator)
         self.ema_generator.name = "ema_generator"
         if not self.ema_generator.built:
             call_network(self.ema_generator, example)

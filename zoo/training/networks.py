@@ -2,12 +2,14 @@
 
 import contextlib
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import keras
 import numpy as np
 from keras import ops
+
+from zoo.training.backend import backend
 
 Tensor = Any
 
@@ -34,6 +36,12 @@ def call_network(network: keras.Model, inputs: dict[str, Tensor], training: bool
     return outputs if len(outputs) > 1 else outputs[0]
 
 
+def array_function(network: keras.Model) -> Callable[[dict[str, np.ndarray]], np.ndarray]:
+    """The network on NumPy arrays, for too few calls to be worth compiling."""
+    run = backend.never_alone(lambda inputs: call_network(network, inputs))
+    return lambda inputs: np.asarray(run(inputs))
+
+
 def declared_noise_dim(generator: keras.Model | None) -> int | None:
     """The width of a Functional generator's noise: its widest input."""
     if not isinstance(generator, keras.Function):
@@ -46,6 +54,18 @@ def batch_norms(layer: keras.Layer) -> Iterator[keras.layers.BatchNormalization]
     for inner in layer._flatten_layers():
         if isinstance(inner, keras.layers.BatchNormalization):
             yield inner
+
+
+@contextlib.contextmanager
+def building(policy: keras.DTypePolicy | str) -> Iterator[None]:
+    """Make networks in here, and their layers get this dtype policy."""
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(policy)
+    try:
+        with backend.quick_initialisers():
+            yield
+    finally:
+        keras.config.set_dtype_policy(before)
 
 
 @contextlib.contextmanager

@@ -19,10 +19,10 @@ from zoo.sampling import noise_source
 from zoo.settings import number
 from zoo.training import draws, pairs
 from zoo.training.backend import backend
-from zoo.training.checks import check_images, dtype_name, explained, global_policy
+from zoo.training.checks import check_images, dtype_name, explained
 from zoo.training.feature_gan import FeatureGAN, FeatureSettings, Seen
 from zoo.training.model import Losses, Tensor
-from zoo.training.networks import call_network
+from zoo.training.networks import building, call_network
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class PairGAN(FeatureGAN):
         if discriminator is not None:
             with explained(f"The discriminator must take [image, {takes} logits"):
                 call_network(discriminator, {"image": ops.zeros((1, *self.image_shape)), **given})
-        with global_policy(self.dtype_policy):
+        with building(self.dtype_policy):
             generator = self.build_generator() if generator is None else generator
             discriminator = self.build_discriminator() if discriminator is None else discriminator
         self.wrong_classes = self.add_state("wrong_classes")  # batches with one out of range

@@ -16,6 +16,7 @@ from zoo.terminal import silenced
 
 Tensor = Any
 alone = contextlib.nullcontext  # Keras imports no other backend here
+quick_initialisers = contextlib.nullcontext  # they need no compiling
 
 
 def vjp(

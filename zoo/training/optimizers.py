@@ -18,25 +18,25 @@ def ramp(rate: float, first_factor: float, steps: int) -> Any:
 class FusedAdam(keras.optimizers.Adam):
     """Keras' Adam, which on TensorFlow updates a variable with one op in place of a dozen."""
 
-    def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
-        if keras.config.backend() != "tensorflow" or self.amsgrad:
-            super().update_step(gradient, variable, learning_rate)
+    def _backend_update_step(self, gradients: Any, variables: Any, learning_rate: Any) -> None:
+        """Keras hands its last argument to each `update_step`, so these are worked out once."""
+        if keras.config.backend() == "tensorflow" and not self.amsgrad:
+            step = ops.cast(self.iterations + 1, "float32")
+            numbers = {"beta1": self.beta_1, "beta2": self.beta_2, "epsilon": self.epsilon}
+            numbers |= {"beta1_power": self.beta_1**step, "beta2_power": self.beta_2**step}
+            numbers |= {"lr": learning_rate}
+            learning_rate = {k: ops.convert_to_tensor(x, "float32") for k, x in numbers.items()}
+        super()._backend_update_step(gradients, variables, learning_rate)
+
+    def update_step(self, gradient: Any, variable: Any, numbers: Any) -> None:
+        if not isinstance(numbers, dict):
+            super().update_step(gradient, variable, numbers)
             return
         import tensorflow as tf
 
-        index, step = self._get_variable_index(variable), ops.cast(self.iterations + 1, "float32")
-        tf.raw_ops.ResourceApplyAdam(
-            var=variable.handle,
-            m=self._momentums[index].handle,
-            v=self._velocities[index].handle,
-            beta1_power=self.beta_1**step,
-            beta2_power=self.beta_2**step,
-            lr=learning_rate,
-            beta1=self.beta_1,
-            beta2=self.beta_2,
-            epsilon=self.epsilon,
-            grad=gradient,
-        )
+        index = self._get_variable_index(variable)
+        m, v = self._momentums[index].handle, self._velocities[index].handle
+        tf.raw_ops.ResourceApplyAdam(var=variable.handle, m=m, v=v, grad=gradient, **numbers)
 
 
 class OptimizerPair(keras.optimizers.Optimizer):

@@ -66,8 +66,8 @@ def trained(request):
         image_shape=(16, 16, 1), **{k: v for k, v in arguments.items() if k not in unknown}
     )
     model.compile()
-    images, labels = bars(400 if as_conditions in (sketches, column_maps) else 1600)
-    model.fit(images, as_conditions(labels), batch_size=len(images) // 50, epochs=10, verbose=0)
+    images, labels = bars(2000 if as_conditions in (sketches, column_maps) else 8000)
+    model.fit(images, as_conditions(labels), batch_size=len(images) // 250, epochs=2, verbose=0)
     return model
 
 

@@ -1,12 +1,16 @@
 """Whole runs on pairs: recipes, channels, resuming, and what happens with no network."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
 from conftest import PLAIN, bars, column_maps, contents, sketches
 
 import zoo
+from zoo.loading import stored_record
+from zoo.runs import loop
+from zoo.runs.journal import Journal
 
 SETTINGS = PLAIN | {"batch_size": 4}
 
@@ -37,11 +41,22 @@ def test_offline_a_recipe_trains_scores_and_exports(
     assert "2 held-out pairs" in report["protocol"] and not any("kid" in key for key in report)
 
 
-def test_a_run_on_imagenet_features_resumes_exactly(online, tmp_path, request):
+def test_a_run_on_imagenet_features_resumes_exactly(online, tmp_path, request, monkeypatch):
     data = pairs_file(tmp_path, 0)
     settings = SETTINGS | {"critic": 1, "perceptual": 4}
-    for out, steps in [("broken", 2), ("broken", 4), ("whole", 4)]:
-        zoo.train("spade", data, tmp_path / out, steps=steps, settings=settings)
+    save = Journal.save
+
+    def save_and_copy(journal):
+        """The copy is what a kill after the second step would leave."""
+        save(journal)
+        if journal.saved_step == 2 and not (tmp_path / "broken").exists():
+            shutil.copytree(tmp_path / "whole", tmp_path / "broken")
+
+    monkeypatch.setattr(Journal, "save", save_and_copy)
+    monkeypatch.setattr(loop, "SAVE_SECONDS", 0)
+    zoo.train("spade", data, tmp_path / "whole", steps=4, settings=settings)
+    assert stored_record(tmp_path / "broken" / "last.keras").steps == 2
+    zoo.train("spade", data, tmp_path / "broken", steps=4, settings=settings)
     broken, whole = (zoo.load(tmp_path / run / "last.keras") for run in ("broken", "whole"))
     assert all(map(np.array_equal, broken.get_weights(), whole.get_weights(), strict=True))
     last = json.loads((tmp_path / "whole" / "log.jsonl").read_text().splitlines()[-1])

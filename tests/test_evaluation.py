@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from conftest import NAMES, bars
@@ -7,7 +9,7 @@ from scipy import linalg
 import zoo
 from zoo.conditions import ClassCondition
 from zoo.data import load_data
-from zoo.evaluation import classifier, metrics
+from zoo.evaluation import classifier, copies, metrics
 from zoo.evaluation.scorer import describe
 from zoo.sampling import Sampler
 
@@ -130,3 +132,13 @@ def test_numbered_classes_are_matched_by_name_where_they_can_be():
 def test_other_classes_are_refused(real):
     with pytest.raises(zoo.InputError, match=r"\(left, middle, right\) are not the model's \(a, b"):
         zoo.evaluate(Replay(FRESH, "abc"), real)
+
+
+@pytest.mark.parametrize(
+    ("shape", "factor"), [((32, 20, 1), 1), ((70, 41, 3), 3), ((320, 320, 3), 10)]
+)
+def test_a_thumbnail_holds_the_means_of_blocks(shape, factor):
+    image = np.random.RandomState(0).randint(200, 256, shape, np.uint8)
+    corners = (range(0, side - factor + 1, factor) for side in shape[:2])
+    means = [image[y : y + factor, x : x + factor].mean((0, 1)) for y, x in product(*corners)]
+    np.testing.assert_allclose(copies.thumbnails(image[None])[0], np.ravel(means) / 127.5 - 1, 1e-5)

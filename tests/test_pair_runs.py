@@ -46,9 +46,9 @@ def test_a_run_on_imagenet_features_resumes_exactly(online, tmp_path, request, m
     settings = SETTINGS | {"critic": 1, "perceptual": 4}
     save = Journal.save
 
-    def save_and_copy(journal):
+    def save_and_copy(journal, quickly):
         """The copy is what a kill after the second step would leave."""
-        save(journal)
+        save(journal, quickly)
         if journal.saved_step == 2 and not (tmp_path / "broken").exists():
             shutil.copytree(tmp_path / "whole", tmp_path / "broken")
 
@@ -81,3 +81,11 @@ def test_fine_tuning_to_other_classes_keeps_what_was_learned(tmp_path):
     assert old.std() > 1 and np.abs(old - new.astype(int)).max() <= 1
     inherit(unnamed := zoo.SPADE(3, (16, 16, 3), **PLAIN), parent)
     np.testing.assert_array_equal(unnamed.generate(2 * doors, seed=0), old)
+
+
+def test_every_batch_for_calibration_spans_sorted_pairs():
+    gan = zoo.Pix2Pix((160, 160, 1), source_channels=1, **PLAIN)
+    dark_then_bright = np.repeat(np.uint8([0, 255]), 16)[:, None, None, None]
+    gan.condition = gan.condition.with_samples(np.tile(dark_then_bright, (1, 160, 160, 1)))
+    batches = [inputs["source"] for inputs in gan.typical_inputs()]
+    assert len(batches) == 8 and all(x.min() == -1 and x.max() == 1 for x in batches)

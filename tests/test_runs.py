@@ -233,6 +233,23 @@ def test_fine_tuning_gets_no_head_start(tmp_path):
     assert (session.model.settings.head_start, session.model.settings.discriminator_ratio) == (0, 1)
 
 
+def test_a_stopped_run_is_calibrated_and_scored_once_when_finished(
+    bars_file, tmp_path, monkeypatch, command
+):
+    def stop(self):
+        signal.raise_signal(signal.SIGINT)
+
+    run, scored, score = tmp_path / "run", [], class_scorer.ClassScorer.score
+    monkeypatch.setattr(journal.Journal, "glimpse", stop)
+    monkeypatch.setattr(class_scorer.ClassScorer, "score", lambda *x: scored.append(1) or score(*x))
+    assert command(*arguments(bars_file, run))[0] == 130
+    stopped = zoo.load(run).get_weights()
+    assert command(*arguments(bars_file, run, steps=50))[0] == 0
+    best = zoo.load(run / "best.keras").get_weights()
+    assert all(map(np.array_equal, stopped, best, strict=True))
+    assert len(scored) == 1 and json.loads((run / "report.json").read_bytes())["accuracy"] > 0
+
+
 def test_fine_tuning_on_other_classes(unbroken, tmp_path):
     images, labels = bars()
     names = ["new", "right", "left", "newer"]

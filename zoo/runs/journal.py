@@ -23,7 +23,7 @@ from zoo.training.watch import all_finite, state_variables
 LOG_STEPS = 50
 EARLY_SCORES, SCORE_STEPS = (1000,), 2000
 GLIMPSES = (100, 250, 500)  # steps that get a picture: a score would cost more than it tells yet
-QUICK_BATCHES = 2  # to calibrate on between scores, for a picture or a save
+QUICK_BATCHES = 2  # to calibrate on for an early picture, or for a save in case of a kill
 
 
 def is_scoring_step(step: int) -> bool:
@@ -39,6 +39,7 @@ class Journal:
         self.scorer = scorer_for(data, kept_at=folder.classifier)
         self.saved_step = model.record.steps
         self.best = stored_record(folder.best).scores if folder.best.exists() else None
+        self.has_scored = False  # until then, those may be of another kind than this scorer's
         self.rows = folder.rewind_log(self.saved_step)
         self.sums: Counter[str] = Counter()
         self.summed_steps = 0
@@ -49,7 +50,7 @@ class Journal:
             events = str(folder.path / "tensorboard")
             self.board = SummaryWriter(events, purge_step=self.saved_step + 1, flush_secs=10)
         if not folder.last.exists():
-            self.save()
+            self.save(quickly=True)
 
     def close(self) -> None:
         if self.board:
@@ -84,7 +85,7 @@ class Journal:
             for name, value in values.items():
                 self.board.add_scalar(name, value, step)
 
-    def _settle(self, batches: int | None = QUICK_BATCHES) -> None:
+    def _settle(self, batches: int | None = None) -> None:
         """Make the model fit to be saved."""
         self.model.calibrate(batches)
         if not all_finite(variable.numpy() for variable in state_variables(self.model)):
@@ -101,8 +102,8 @@ class Journal:
         with replacing(path) as draft:
             self.model.save(draft)
 
-    def save(self) -> None:
-        self._settle()
+    def save(self, quickly: bool = False) -> None:
+        self._settle(QUICK_BATCHES if quickly else None)
         self._commit()
 
     def _commit(self, same: Path | None = None) -> None:
@@ -128,14 +129,14 @@ class Journal:
         return path
 
     def glimpse(self) -> None:
-        self._settle()
+        self._settle(QUICK_BATCHES)
         grid = self._draw_grid()
         if not self.best:
             copy_file(grid, self.folder.grid)
 
     def score_and_save(self) -> dict[str, str]:
         """Return the main score, for the progress bar."""
-        self._settle(batches=None)
+        self._settle()
         model, step = self.model, self.model.record.steps
         scores = model.record.scores = self.scorer.score(model)
         figures = {name: value for name, value in scores.items() if name != "protocol"}
@@ -148,6 +149,7 @@ class Journal:
             self.folder.report.unlink(missing_ok=True)
             copy_file(grid, self.folder.grid)
             self._write_model(self.folder.best)
+        self.has_scored = True
         panels = self.scorer.panels(scores)
         plots.save_curves(self.rows, panels, self.folder.curves)
         self._commit(self.folder.best if is_best else None)
@@ -156,6 +158,7 @@ class Journal:
 
     def write_report(self) -> None:
         """For the best checkpoint, which the model must hold by now."""
-        report = full_report(self.model, self.scorer, self.folder.nearest, self.best)
+        scores = self.best if self.has_scored else None
+        report = full_report(self.model, self.scorer, self.folder.nearest, scores)
         write_json(self.folder.report, report)
         say(describe(report))

@@ -46,7 +46,7 @@ def lead(model: ZooModel, batches: Batches, budget: Budget, journal: Journal, de
                 shown = journal.score_and_save()
                 saved_at = time.monotonic()
             elif time.monotonic() - saved_at > SAVE_SECONDS:
-                journal.save()
+                journal.save(quickly=True)
                 saved_at = time.monotonic()
             if interrupt.is_set():
                 journal.save()

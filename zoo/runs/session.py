@@ -129,6 +129,8 @@ class Session:
                             f"The run in {folder.path} is finished: {record.steps:,} steps in "
                             f"{record.seconds / 60:.1f} minutes. A larger budget extends it."
                         )
+                        if not folder.best.exists():  # it was stopped before its first score
+                            journal.score_and_save()
                     else:
                         self._announce(budget)
                         loop.lead(model, batches, budget, journal, self.devices)

@@ -170,5 +170,6 @@ class PairGAN(FeatureGAN):
             self.condition.sample_inputs if self.condition.samples else self.condition.test_inputs
         )
         ((name, rows),) = inputs(HELD_SAMPLES).items()
-        for some in rows.reshape(-1, batch, *rows.shape[1:]):
+        # Each batch takes from all over the samples, which may be sorted by scene.
+        for some in rows.reshape(batch, -1, *rows.shape[1:]).swapaxes(0, 1):
             yield {"noise": source.randn(batch, self.noise_dim).astype(np.float32), name: some}

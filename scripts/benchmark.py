@@ -14,14 +14,12 @@ import tempfile
 from pathlib import Path
 
 import click
-from benchmarks.generating import export, generate, start, translate, web
+from benchmarks.generating import export, generate, jax, start, translate, web
 from benchmarks.reading import data, refusals
 from benchmarks.training import digits, entries, recipes
 
-PARTS = {
-    part.__name__: part
-    for part in (start, generate, translate, export, web, entries, recipes, digits, data, refusals)
-}
+USING = start, generate, jax, translate, export, web
+PARTS = {part.__name__: part for part in (*USING, entries, recipes, digits, data, refusals)}
 
 
 @click.command(help=__doc__)

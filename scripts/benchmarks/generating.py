@@ -12,6 +12,7 @@ from browser import choose, chromium, serving, settle
 from PIL import Image
 
 import zoo
+from benchmarks.arithmetic import MATMUL_FLOPS, flops, matmul
 from benchmarks.measuring import (
     call_seconds,
     command_cost,
@@ -19,6 +20,7 @@ from benchmarks.measuring import (
     in_turns,
     keras_import,
     once_seconds,
+    process_cost,
     show,
 )
 from zoo import presets
@@ -63,10 +65,23 @@ def generate(work: Path, data: str) -> None:
         for runtime, sampler in (("Keras", model), ("TFLite", lite)):
             seconds = call_seconds(functools.partial(sampler.generate, asked[:1]))
             show(f"{name}: one image, {runtime}", seconds, predict, "predict")
+        least = flops(model.call, one) / MATMUL_FLOPS * call_seconds(matmul())
+        show(f"{name}: its arithmetic at matmul's rate", least, predict, "predict")
 
         bare = [bare_generator(model, inputs, parts) for parts in (16, 64)]
         seconds, *baselines = in_turns(functools.partial(model.generate, asked), *bare)
         show(f"{name}: {count:,} images, Keras", seconds, min(baselines), "the bare generator")
+
+
+def jax(work: Path, data: str) -> None:
+    """From a new process to a first picture in Keras, on either backend."""
+    for name in zoo.list_presets():
+        code = f"import zoo; m = zoo.load({name!r}); m.generate(m.condition.examples()[:1])"
+        on_tensorflow, on_jax = (
+            process_cost("-c", f"import os; os.environ['KERAS_BACKEND'] = {backend!r}; {code}")
+            for backend in ("tensorflow", "jax")
+        )
+        show(f"{name}: a first picture on JAX", on_jax, on_tensorflow.seconds, "TensorFlow's")
 
 
 def bare_generator(model: Any, inputs: Inputs, parts: int) -> Callable[[], object]:

@@ -2,10 +2,8 @@
 
 import functools
 import itertools
-import re
 import shutil
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +11,7 @@ import click
 import numpy as np
 
 import zoo
+from benchmarks.arithmetic import MATMUL_FLOPS, flops, matmul
 from benchmarks.made_up import data_for
 from benchmarks.measuring import (
     command_cost,
@@ -31,31 +30,6 @@ from zoo.runs.folder import RunFolder
 from zoo.runs.request import DEFAULT_MINUTES
 
 RECIPES = Path(__file__).resolve().parents[2] / "recipes"
-MATMUL_SIDE = 2048
-
-
-def matmul() -> Callable[[], object]:
-    """A large float32 product."""
-    import tensorflow as tf
-
-    x = tf.random.normal((MATMUL_SIDE, MATMUL_SIDE))
-    return lambda: tf.matmul(x, x)
-
-
-def flops(model: Any, batch: tuple[np.ndarray, ...]) -> int:
-    """Those of a step's convolutions and matrix products, without any whose result is unused."""
-    import tensorflow as tf
-    from tensorflow.python.framework.ops import get_stats_for_node_def
-
-    step = tf.function(model.train_step, autograph=False)
-    graph = step.get_concrete_function(tuple(map(tf.constant, batch))).graph
-    pending, used = [*graph.control_outputs, *(x.op for x in graph.outputs)], set()
-    while pending:
-        if (op := pending.pop()) not in used:
-            used.add(op)
-            pending += [*(x.op for x in op.inputs), *op.control_inputs]
-    products = (op for op in used if re.search("Conv2[Dd]|MatMul", op.type))
-    return sum(get_stats_for_node_def(graph, op.node_def, "flops").value or 0 for op in products)
 
 
 def entries(work: Path, data: str) -> None:
@@ -71,8 +45,8 @@ def entries(work: Path, data: str) -> None:
         train = backend.Devices(model).stepper(model)
 
         step, product = in_turns(functools.partial(train, batches[0]), matmul(), rounds=15)
-        rate = 2 * MATMUL_SIDE**3 / product
-        share = flops(model, batches[0]) / step / rate
+        rate = MATMUL_FLOPS / product
+        share = flops(model.train_step, batches[0]) / step / rate
         show(f"{entry}: a step of {batches.size} images", step)
         click.echo(f"  that is {share:.2f} of matmul's {rate / 1e9:.0f} GFLOP/s")
         reading = once_seconds(functools.partial(some_batches, batches, 20)) / 20
@@ -94,8 +68,9 @@ def time_journal(entry: str, run: RunFolder, model: Any, dataset: Dataset, step:
     journal = Journal(run, model, dataset, tensorboard=False)
     journal.score_and_save()
     first = time.perf_counter() - start
-    jobs = journal.score_and_save, journal.glimpse, journal.save, journal.write_report
-    score, glimpse, save, report = map(once_seconds, jobs)
+    jobs = journal.score_and_save, journal.glimpse, journal.write_report
+    score, glimpse, report = map(once_seconds, jobs)
+    save = once_seconds(functools.partial(journal.save, quickly=True))
     scorings = sum(map(is_scoring_step, range(1, int(budget / step))))
     parts = {
         "scores": first + scorings * score,

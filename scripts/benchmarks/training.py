@@ -1,7 +1,6 @@
 """Training and scoring each entry, with its default settings."""
 
 import functools
-import itertools
 import shutil
 import time
 from pathlib import Path
@@ -51,7 +50,7 @@ def entries(work: Path, data: str) -> None:
         click.echo(f"  that is {share:.2f} of matmul's {rate / 1e9:.0f} GFLOP/s")
         reading = once_seconds(functools.partial(some_batches, batches, 20)) / 20
         show(f"{entry}: its input", reading, step, "a step")
-        compare_fit(entry, model, train, some_batches(batches, max(8, round(3 / step))))
+        compare_fit(entry, model, train, some_batches(batches, max(20, round(6 / step))))
 
         time_journal(entry, run, model, dataset, step)
 
@@ -87,23 +86,23 @@ def some_batches(batches: Batches, count: int) -> list[tuple[np.ndarray, ...]]:
 
 
 def compare_fit(entry: str, model: Any, train: Any, batches: list[tuple[np.ndarray, ...]]) -> None:
-    """In turns, since a machine's speed drifts. What `fit` does once an epoch is left out."""
+    """Step by step in turns, since a machine's speed drifts. The end of an epoch is left out."""
     import keras
     import tensorflow as tf
 
     clock: list[float] = []
-    timer = keras.callbacks.LambdaCallback(
-        on_train_batch_end=lambda *_, **__: clock.append(time.perf_counter())
-    )
+
+    def plain_step(index: int, logs: Any) -> None:
+        clock.append(time.perf_counter())
+        train(batches[index])
+        clock.append(time.perf_counter())
+
     arrays = tuple(np.concatenate(part) for part in zip(*batches, strict=True))
     dataset = tf.data.Dataset.from_tensor_slices(arrays).batch(len(batches[0][0]))
-    fitted, plain = [], []
-    for _ in range(2):
-        clock.clear()
-        model.fit(dataset, shuffle=False, verbose=0, callbacks=[timer])
-        fitted += [after - before for before, after in itertools.pairwise(clock)]
-        plain += [once_seconds(functools.partial(train, batch)) for batch in batches]
-    show(f"{entry}: a step in fit", float(np.median(fitted)), float(np.median(plain)), "a loop's")
+    turns = keras.callbacks.LambdaCallback(on_train_batch_end=plain_step)
+    model.fit(dataset, shuffle=False, verbose=0, callbacks=[turns])
+    plain, fitted = (float(np.median(np.diff(clock)[first::2])) for first in (0, 1))
+    show(f"{entry}: a step in fit", fitted, plain, "a loop's")
 
 
 def recipes(work: Path, data: str) -> None:

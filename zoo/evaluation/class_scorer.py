@@ -16,7 +16,7 @@ from zoo.evaluation.scorer import SEED, Scorer, Scores
 from zoo.sampling import Sampler
 
 MOST_IMAGES = 5000
-IMAGENET_IMAGES, IMAGENET_IMAGES_IN_A_RUN = 1000, 500
+IMAGENET_COUNTS, IMAGENET_COUNTS_IN_A_RUN = (1000, 1000), (200, 500)  # samples, and real images
 
 
 class Described(NamedTuple):
@@ -32,7 +32,7 @@ class ClassScorer(Scorer):
 
     def __init__(self, data: LabelledDataset, features: str | None, kept_at: Path | None) -> None:
         self.data, self.features = data, features
-        self.imagenet_count = IMAGENET_IMAGES_IN_A_RUN if kept_at else IMAGENET_IMAGES
+        self.imagenet_counts = IMAGENET_COUNTS_IN_A_RUN if kept_at else IMAGENET_COUNTS
         self.classifier = Classifier(data, kept_at)
         affordable = MOST_IMAGES * 32**2 // math.prod(data.image_shape[:2])
         self.count = int(np.clip(affordable, 512, MOST_IMAGES))
@@ -77,10 +77,11 @@ class ClassScorer(Scorer):
             return {}
         if not (features := features_or_none(self.features, "those of the zoo's own classifier")):
             return {}
-        count = min(self.imagenet_count, self.count)
+        most_samples, most_real = self.imagenet_counts
+        count = min(most_samples, self.count)
         labels = model_labels[self.labels[np.arange(count) * self.count // count]]
         fake = features(model.generate_batches({"label": labels}, SEED))
-        some = np.random.RandomState(0).permutation(self.indices)[: self.imagenet_count]
+        some = np.random.RandomState(0).permutation(self.indices)[:most_real]
         real = features.of_data(self.data, some)
         return features.scores(real, fake) | {"imagenet_protocol": features.protocol(real, fake)}
 

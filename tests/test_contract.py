@@ -1,12 +1,17 @@
 """What every entry in the registry must do."""
 
+import contextlib
 import graphlib
 import itertools
 import json
+import os
+import sys
+from subprocess import PIPE, Popen
 
 import numpy as np
 import pytest
 from conftest import (
+    LIKE_THE_COMMAND,
     NAMES,
     PLAIN,
     THREADS,
@@ -14,7 +19,6 @@ from conftest import (
     bars,
     captions,
     column_maps,
-    python,
     sketches,
 )
 
@@ -118,13 +122,33 @@ GO_ON = """
 import sys
 import zoo
 import keras, numpy as np
-folder = sys.argv[1]
-model = keras.models.load_model(f"{folder}/model.keras")
-pictures = model.generate(np.load(f"{folder}/asked.npy"), seed=3)
-losses = model.train_on_batch(**np.load(f"{folder}/batch.npz"), return_dict=True)
-state = [v.numpy() for v in (*model.variables, *model.optimizer.variables)]
-np.savez("result.npz", *state, pictures=pictures, **losses)
+for folder in map(str.strip, sys.stdin):
+    model = keras.models.load_model(f"{folder}/model.keras")
+    pictures = model.generate(np.load(f"{folder}/asked.npy"), seed=3)
+    losses = model.train_on_batch(**np.load(f"{folder}/batch.npz"), return_dict=True)
+    state = [v.numpy() for v in (*model.variables, *model.optimizer.variables)]
+    np.savez(f"{folder}/{keras.config.backend()}.npz", *state, pictures=pictures, **losses)
+    print("done", flush=True)
 """
+
+
+@pytest.fixture(scope="module")
+def elsewhere():
+    """Runs `GO_ON` on a folder. Keras is slow to import, so each backend has only one process."""
+
+    def go_on(backend, folder):
+        if backend not in processes or processes[backend].poll() is not None:
+            command = [sys.executable, "-c", LIKE_THE_COMMAND + GO_ON]
+            env = os.environ | THREADS | {"KERAS_BACKEND": backend}
+            process = Popen(command, stdin=PIPE, stdout=PIPE, env=env, text=True)
+            processes[backend] = stack.enter_context(process)
+        print(folder, file=processes[backend].stdin, flush=True)
+        assert processes[backend].stdout.readline() == "done\n"
+        return np.load(folder / f"{backend}.npz")
+
+    processes = {}
+    with contextlib.ExitStack() as stack:
+        yield go_on
 
 
 @pytest.fixture(scope="module")
@@ -150,11 +174,10 @@ def reloaded(trained, tmp_path_factory):
 
 
 @pytest.mark.parametrize(("backend", "tolerance"), [("tensorflow", 0), ("jax", 2e-4)])
-def test_a_new_process_takes_the_same_next_step(trained, reloaded, tmp_path, backend, tolerance):
+def test_another_process_takes_the_same_next_step(trained, reloaded, elsewhere, backend, tolerance):
     folder, here, losses, _ = reloaded
-    python("-c", GO_ON, folder, cwd=tmp_path, env=THREADS | {"KERAS_BACKEND": backend})
     labels = np.load(folder / "asked.npy")
-    with np.load(tmp_path / "result.npz") as there:
+    with elsewhere(backend, folder) as there:
         assert np.abs(there["pictures"] - trained.generate(labels, seed=3).astype(int)).max() <= 1
         for name, loss in losses.items():
             assert there[name] == pytest.approx(loss, rel=1e-5, abs=1e-5)

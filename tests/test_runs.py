@@ -20,6 +20,7 @@ from zoo.evaluation import class_scorer
 from zoo.loading import stored_record
 from zoo.runs import fine_tuning, journal
 from zoo.runs.folder import RunFolder
+from zoo.runs.request import Budget
 from zoo.runs.session import Session
 from zoo.training.watch import all_finite, state_variables
 
@@ -248,6 +249,13 @@ def test_a_stopped_run_is_calibrated_and_scored_once_when_finished(
     best = zoo.load(run / "best.keras").get_weights()
     assert all(map(np.array_equal, stopped, best, strict=True))
     assert len(scored) == 1 and json.loads((run / "report.json").read_bytes())["accuracy"] > 0
+
+
+def test_a_run_of_minutes_skips_a_score_just_before_its_end(bars_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(journal, "EARLY_SCORES", (2,))
+    zoo.train("projection", bars_file, tmp_path, minutes=0.07, settings={"width": 4})
+    assert ["coverage" in row for row in log(tmp_path)].count(True) == 1
+    assert not Budget(None, 1).ends_soon(40) and not Budget(10, None).ends_soon(9)
 
 
 def test_fine_tuning_on_other_classes(unbroken, tmp_path):

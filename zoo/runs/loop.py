@@ -39,7 +39,9 @@ def lead(model: ZooModel, batches: Batches, budget: Budget, journal: Journal, de
             spent = budget.spent(record.steps, record.seconds)
             journal.note_step(losses)
 
-            is_scored = spent >= budget.total or is_scoring_step(record.steps)
+            # The end is scored anyway, so a score just before it is not worth its time.
+            is_due = is_scoring_step(record.steps) and not budget.ends_soon(record.seconds)
+            is_scored = is_due or spent >= budget.total
             if record.steps in GLIMPSES and not is_scored:  # scoring draws the same grid
                 journal.glimpse()
             if is_scored:

@@ -12,6 +12,7 @@ from zoo.data.loader import format_size
 from zoo.errors import InputError, listing, unknown
 
 DEFAULT_MINUTES = 10
+LAST_SECONDS = 15
 # Fine-tuning takes every other setting from the model that it starts from.
 NOT_INHERITED = {
     "learning_rate",
@@ -52,6 +53,10 @@ class Budget:
 
     def spent(self, steps: int, seconds: float) -> float:
         return steps if self.steps else seconds
+
+    def ends_soon(self, seconds: float) -> bool:
+        """Never for steps, where the clock must have no say in what a run does."""
+        return not self.steps and self.total - seconds < LAST_SECONDS
 
     def __str__(self) -> str:
         return f"--steps {self.steps}" if self.steps else f"--minutes {self.minutes:g}"

@@ -143,14 +143,14 @@ def pair_trials(pairs: Path, seconds: float) -> Iterator[tuple[str, str, Trial]]
 def cell(name: str, values: list[float]) -> str:
     if name == "steps":
         return f"{np.mean(values):,.0f}"
-    digits = 3 if max(values) < 2 else 1
+    digits = 3 if max(values) < 1.4 else 2 if max(values) < 10 else 1
     return f"{np.mean(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
 
 
 @click.command(help=__doc__)
 @click.option("--pairs", type=Path, required=True)
 @click.option("--out", type=Path, required=True)
-@click.option("--seconds", default=20.0, show_default=True, help="Of CPU time, for each run.")
+@click.option("--seconds", default=120.0, show_default=True, help="Of CPU time, for each run.")
 def main(pairs: Path, out: Path, seconds: float) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     out.touch()

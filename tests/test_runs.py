@@ -252,9 +252,11 @@ def test_a_stopped_run_is_calibrated_and_scored_once_when_finished(
 
 
 def test_a_run_of_minutes_skips_a_score_just_before_its_end(bars_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(journal, "EARLY_SCORES", (2,))
+    monkeypatch.setattr(journal, "EARLY_SCORES", (1,))
+    monkeypatch.setattr(journal, "LOG_STEPS", 1)
     zoo.train("projection", bars_file, tmp_path, minutes=0.07, settings={"width": 4})
     assert ["coverage" in row for row in log(tmp_path)].count(True) == 1
+    assert [row["step"] for row in log(tmp_path)][:2] == [0, 1]
     assert not Budget(None, 1).ends_soon(40) and not Budget(10, None).ends_soon(9)
 
 

@@ -56,7 +56,8 @@ class Journal:
         if self.board:
             self.board.close()
 
-    def note_step(self, losses: dict[str, float]) -> None:
+    def note_step(self, losses: dict[str, float], is_score_due: bool) -> None:
+        """If a score is due, the losses wait to share its row."""
         record = self.model.record
         if not all(map(math.isfinite, losses.values())):
             raise self._diverged()
@@ -67,7 +68,7 @@ class Journal:
                 say(warning or f"The first discriminator loss, {losses['d_loss']:.3f}, is sound.")
         self.sums.update(losses)
         self.summed_steps += 1
-        if record.steps % LOG_STEPS == 0 and not is_scoring_step(record.steps):
+        if record.steps % LOG_STEPS == 0 and not is_score_due:
             self._log(self._mean_losses(), record.steps)
 
     def _mean_losses(self) -> dict[str, float]:

@@ -37,10 +37,10 @@ def lead(model: ZooModel, batches: Batches, budget: Budget, journal: Journal, de
             record.images_seen += batches.size
             record.seconds = time.monotonic() - started_at
             spent = budget.spent(record.steps, record.seconds)
-            journal.note_step(losses)
-
             # The end is scored anyway, so a score just before it is not worth its time.
             is_due = is_scoring_step(record.steps) and not budget.ends_soon(record.seconds)
+            journal.note_step(losses, is_due)
+
             is_scored = is_due or spent >= budget.total
             if record.steps in GLIMPSES and not is_scored:  # scoring draws the same grid
                 journal.glimpse()

@@ -6,6 +6,7 @@ import itertools
 import json
 import os
 import sys
+import threading
 from subprocess import PIPE, Popen
 
 import numpy as np
@@ -142,8 +143,13 @@ def elsewhere():
             env = os.environ | THREADS | {"KERAS_BACKEND": backend}
             process = Popen(command, stdin=PIPE, stdout=PIPE, env=env, text=True)
             processes[backend] = stack.enter_context(process)
-        print(folder, file=processes[backend].stdin, flush=True)
-        assert processes[backend].stdout.readline() == "done\n"
+        process = processes[backend]
+        print(folder, file=process.stdin, flush=True)
+        (deadline := threading.Timer(600, process.kill)).start()
+        try:
+            assert process.stdout.readline() == "done\n"
+        finally:
+            deadline.cancel()
         return np.load(folder / f"{backend}.npz")
 
     processes = {}
